@@ -1,0 +1,15 @@
+import { generateKeyPairSync } from 'node:crypto';
+
+/** The PEM keys that sign and check a cluster's service account tokens. */
+export interface SigningKey {
+  publicKey: string;
+  privateKey: string;
+}
+
+export function createSigningKey(): SigningKey {
+  return generateKeyPairSync('ec', {
+    namedCurve: 'P-256',
+    publicKeyEncoding: { type: 'spki', format: 'pem' },
+    privateKeyEncoding: { type: 'sec1', format: 'pem' },
+  });
+}

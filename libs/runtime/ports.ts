@@ -1,0 +1,37 @@
+import { randomInt } from 'node:crypto';
+import { createServer } from 'node:net';
+import { listen } from './listen.ts';
+
+// Below the ranges of node ports and of outgoing connections, so neither takes a port between our check and its use.
+const FIRST_PORT = 20_000;
+const LAST_PORT = 29_999;
+const ATTEMPTS = 200;
+
+const handedOut = new Set<number>();
+
+async function isFree(host: string, port: number): Promise<boolean> {
+  const probe = createServer();
+  try {
+    await listen(probe, host, port);
+  } catch {
+    return false;
+  }
+  await probe[Symbol.asyncDispose]();
+  return true;
+}
+
+/** A port on `host` for a child process to listen on: `preferred` if it is free. Give it back with `releasePort`. */
+export async function claimPort(host: string, preferred?: number): Promise<number> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const port = (attempt === 0 && preferred) || randomInt(FIRST_PORT, LAST_PORT + 1);
+    if (handedOut.has(port)) continue;
+    handedOut.add(port);
+    if (await isFree(host, port)) return port;
+    handedOut.delete(port);
+  }
+  throw new Error(`Found no free port on ${host} from ${FIRST_PORT} to ${LAST_PORT}. Is it this machine's address?`);
+}
+
+export function releasePort(port: number): void {
+  handedOut.delete(port);
+}
