@@ -1,0 +1,143 @@
+import { randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMs } from '#libs/runtime/backoff';
+import type { KubeClient, ListOptions } from './client.ts';
+import { hasStatus, KubeError } from './kube-error.ts';
+import { keyOf, type KubeObject } from './objects.ts';
+import { pathOf, type Resource } from './resources.ts';
+import { Store } from './store.ts';
+
+export interface ReflectorOptions<T> extends Omit<ListOptions, 'signal'> {
+  /** Gives what is kept of an object, or undefined to ignore it. It may change its argument. */
+  keep?: (object: T) => T | undefined;
+  onError?: (error: unknown) => void;
+  /** A watch that says nothing for this long is taken for dead. API servers send a bookmark every minute. */
+  silenceMs?: number;
+}
+
+type WatchEvent<T> =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
+  | { type: 'ERROR'; object: { code: number; reason: string; message: string } };
+
+const versionOf = (object: KubeObject): number => Number(object.metadata.resourceVersion);
+
+/** A store that follows the API server by list and watch, through any failure, until it is stopped. */
+export class Reflector<T extends KubeObject> extends Store<T> {
+  /** Resolves once the first list is in the store. It never rejects. */
+  readonly synced: Promise<void>;
+  /** Why the store may be out of date, or undefined while the watch is open. */
+  failure: unknown;
+  private readonly stopping = new AbortController();
+  private version = 0;
+
+  constructor(
+    readonly client: KubeClient,
+    readonly resource: Resource<T>,
+    private readonly options: ReflectorOptions<T> = {},
+  ) {
+    super();
+    this.synced = new Promise((resolve) => void this.run(resolve));
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  /** Takes in the reply to a write, so that the writer does not act on older state while the watch catches up. */
+  remember(object: T): T {
+    if (versionOf(object) > this.version) this.accept(object);
+    return object;
+  }
+
+  private async run(onSynced: () => void): Promise<void> {
+    const { signal } = this.stopping;
+    let mustList = true;
+    for (let failures = 0; !signal.aborted;) {
+      const startedAt = Date.now();
+      try {
+        if (mustList) await this.list();
+        mustList = false;
+        onSynced();
+        await this.watch();
+      } catch (error) {
+        if (signal.aborted) return;
+        // 410: our version is too old. 504: it is newer than the server's, whose data went back in time.
+        mustList ||= hasStatus(error, 410, 504);
+        this.failure = error;
+        if (!hasStatus(error, 410)) this.options.onError?.(error);
+      }
+      failures = Date.now() - startedAt > 5000 ? 0 : failures + 1;
+      if (failures > 0) await sleep(backoffMs(failures, 50, 3000), undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  private async list(): Promise<void> {
+    const { namespace, labelSelector, fieldSelector } = this.options;
+    const unseen = new Map(this.values().map((object) => [keyOf(object.metadata), object]));
+    const options = { namespace, labelSelector, fieldSelector, signal: this.stopping.signal };
+    let version = 0;
+    for await (const page of this.client.pages(this.resource, options)) {
+      version = Number(page.metadata.resourceVersion);
+      for (const object of page.items) {
+        const key = keyOf(object.metadata);
+        const known = unseen.get(key);
+        unseen.delete(key);
+        // The list overrules what we knew before it began, but not what a write has told us since.
+        this.accept(object, known !== undefined && known === this.get(key));
+      }
+    }
+    for (const [key, known] of unseen) if (this.get(key) === known) this.remove(key);
+    this.version = version;
+  }
+
+  private async watch(): Promise<void> {
+    const { namespace, labelSelector, fieldSelector, silenceMs = 75_000 } = this.options;
+    const body = await this.client.open('GET', pathOf(this.resource, { namespace }), {
+      query: {
+        watch: true,
+        allowWatchBookmarks: true,
+        resourceVersion: this.version,
+        timeoutSeconds: randomInt(900, 1800),
+        labelSelector,
+        fieldSelector,
+      },
+      signal: this.stopping.signal,
+      timeoutMs: silenceMs,
+    });
+    this.failure = undefined;
+    const decoder = new TextDecoder();
+    let partial = '';
+    for await (const chunk of body as AsyncIterable<Buffer>) {
+      const lines = decoder.decode(chunk, { stream: true }).split('\n');
+      lines[0] = partial + lines[0];
+      partial = lines.pop() ?? '';
+      for (const line of lines) this.handle(JSON.parse(line) as WatchEvent<T>);
+    }
+  }
+
+  private handle(event: WatchEvent<T>): void {
+    if (event.type === 'ERROR') throw new KubeError(event.object.code, event.object.reason, event.object.message);
+    const { type, object } = event;
+    this.version = versionOf(object);
+    if (type === 'BOOKMARK') return;
+    if (type !== 'DELETED') return this.accept(object);
+    const key = keyOf(object.metadata);
+    const known = this.get(key);
+    if (known && versionOf(known) <= this.version) this.remove(key, this.trim(object));
+  }
+
+  private accept(object: T, overrule = false): void {
+    const key = keyOf(object.metadata);
+    const known = this.get(key);
+    if (known && (versionOf(known) === versionOf(object) || (versionOf(known) > versionOf(object) && !overrule)))
+      return;
+    const kept = this.trim(object);
+    if (kept) this.put(kept);
+    else this.remove(key);
+  }
+
+  private trim(object: T): T | undefined {
+    object.metadata.managedFields = undefined;
+    return this.options.keep ? this.options.keep(object) : object;
+  }
+}
