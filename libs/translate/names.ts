@@ -1,0 +1,20 @@
+import { hash } from 'node:crypto';
+
+const LONGEST_LABEL = 63;
+
+/** 100 bits of SHA-256: short enough for a name, and too long for a tenant to find two inputs that share it. */
+export const digest = (text: string): string => hash('sha256', text).slice(0, 25);
+
+/** The super namespace for a cluster's own Services. Cluster ids are all of one length and have no hyphen. */
+export const systemNamespace = (clusterId: string): string => `vc-${clusterId}`;
+
+/** No namespace starts with a hyphen, so a shortened name, marked by a second one, never equals a whole one. */
+export function superNamespace(clusterId: string, namespace: string): string {
+  const whole = `${systemNamespace(clusterId)}-${namespace}`;
+  if (whole.length <= LONGEST_LABEL) return whole;
+  const suffix = `-${digest(namespace)}`;
+  return `${systemNamespace(clusterId)}--${namespace}`.slice(0, LONGEST_LABEL - suffix.length) + suffix;
+}
+
+/** The id in a super namespace's name. That is a hint for routing, and no proof of ownership. */
+export const clusterIdIn = (namespace: string): string | undefined => /^vc-([a-z0-9]+)(?:-|$)/.exec(namespace)?.[1];

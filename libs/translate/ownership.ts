@@ -1,0 +1,25 @@
+import type { KubeObject, Labels } from '#libs/kube/objects';
+
+/** Every label and annotation of ours is in this domain. */
+export const OUR_DOMAIN = 'vcm.io';
+
+export const INSTALLATION_LABEL = `${OUR_DOMAIN}/installation`;
+export const CLUSTER_LABEL = `${OUR_DOMAIN}/cluster`;
+
+/** Whose an object in the super cluster is. */
+export interface Owner {
+  installationId: string;
+  clusterId: string;
+}
+
+export function ownerLabels({ installationId, clusterId }: Owner): Labels {
+  return { [INSTALLATION_LABEL]: installationId, [CLUSTER_LABEL]: clusterId };
+}
+
+export function ownerSelector({ installationId, clusterId }: Owner): string {
+  return `${INSTALLATION_LABEL}=${installationId},${CLUSTER_LABEL}=${clusterId}`;
+}
+
+export function isOwnedBy({ metadata: { labels } }: KubeObject, owner: Owner): boolean {
+  return labels?.[INSTALLATION_LABEL] === owner.installationId && labels[CLUSTER_LABEL] === owner.clusterId;
+}
