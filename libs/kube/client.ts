@@ -32,6 +32,8 @@ export interface Page<T> {
 export interface DeleteOptions {
   gracePeriodSeconds?: number;
   propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
+  /** Deletes nothing if the object has changed since this `resourceVersion`. */
+  ifVersion?: string;
 }
 
 const PATCH_TYPES = {
@@ -41,7 +43,17 @@ const PATCH_TYPES = {
 };
 const PAGE_SIZE = 500;
 const THROTTLED_RETRIES = 3;
+const APPLY_TYPE = 'application/apply-patch+yaml';
 export const FIELD_MANAGER = 'vcm';
+
+// The server reads an applied body as YAML, which refuses or folds some characters that JSON leaves bare.
+const BARE_IN_JSON_ONLY = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+function encode(body: unknown, contentType: string): string {
+  const json = JSON.stringify(body);
+  if (contentType !== APPLY_TYPE) return json;
+  return json.replace(BARE_IN_JSON_ONLY, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
 
 function queryString(query: Query = {}): string {
   const given = new URLSearchParams();
@@ -69,7 +81,7 @@ export class KubeClient {
         method,
         path: prefix + path + queryString(query),
         headers: { 'content-type': contentType, 'user-agent': FIELD_MANAGER, authorization: connection.authorization },
-        body: body === undefined ? undefined : JSON.stringify(body),
+        body: body === undefined ? undefined : encode(body, contentType),
         signal,
         headersTimeout: timeoutMs,
         bodyTimeout: timeoutMs,
@@ -133,14 +145,15 @@ export class KubeClient {
   apply<T extends KubeObject>(resource: Resource<T>, object: T): Promise<T> {
     return this.json('PATCH', pathOf(resource, object.metadata), {
       body: typed(resource, object),
-      contentType: 'application/apply-patch+yaml',
+      contentType: APPLY_TYPE,
       query: { fieldManager: FIELD_MANAGER, force: true },
     });
   }
 
   /** Given a `uid`, deletes that object only, never a later one of the same name. One that is gone is no error. */
   async delete(resource: Resource, ref: ObjectRef & { uid?: string }, options: DeleteOptions = {}): Promise<void> {
-    const body = { ...options, preconditions: { uid: ref.uid } };
+    const { ifVersion: resourceVersion, ...rest } = options;
+    const body = { ...rest, preconditions: { uid: ref.uid, resourceVersion } };
     await this.json('DELETE', pathOf(resource, ref), { body }).catch(tolerate(404, 409));
   }
 

@@ -55,7 +55,10 @@ export type PodStatus = NonNullable<Pod['status']>;
 export type PodCondition = Wire<k8s.V1PodCondition>;
 export type PodVolume = Wire<k8s.V1Volume>;
 export type Container = Wire<k8s.V1Container>;
-export type EnvVar = Wire<k8s.V1EnvVar>;
+export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
+export type NodeSelectorTerm = Wire<k8s.V1NodeSelectorTerm>;
+export type Taint = Wire<k8s.V1Taint>;
+export type Toleration = Wire<k8s.V1Toleration>;
 export type LabelSelector = Wire<k8s.V1LabelSelector>;
 
 /** What names an object within its kind. */

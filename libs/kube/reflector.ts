@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '#libs/runtime/backoff';
-import type { KubeClient, ListOptions } from './client.ts';
+import type { KubeClient, ListOptions, Page } from './client.ts';
 import { hasStatus, KubeError } from './kube-error.ts';
 import { keyOf, type KubeObject } from './objects.ts';
 import { pathOf, type Resource } from './resources.ts';
@@ -10,6 +10,8 @@ import { Store } from './store.ts';
 export interface ReflectorOptions<T> extends Omit<ListOptions, 'signal'> {
   /** Gives what is kept of an object, or undefined to ignore it. It may change its argument. */
   keep?: (object: T) => T | undefined;
+  /** Stores nothing and begins at the present: listeners hear of each object as it is written. */
+  passing?: boolean;
   onError?: (error: unknown) => void;
   /** A watch that says nothing for this long is taken for dead. API servers send a bookmark every minute. */
   silenceMs?: number;
@@ -25,6 +27,7 @@ const versionOf = (object: KubeObject): number => Number(object.metadata.resourc
 export class Reflector<T extends KubeObject> extends Store<T> {
   /** Resolves once the first list is in the store. It never rejects. */
   readonly synced: Promise<void>;
+  isSynced = false;
   /** Why the store may be out of date, or undefined while the watch is open. */
   failure: unknown;
   private readonly stopping = new AbortController();
@@ -43,10 +46,14 @@ export class Reflector<T extends KubeObject> extends Store<T> {
     this.stopping.abort();
   }
 
-  /** Takes in the reply to a write, so that the writer does not act on older state while the watch catches up. */
+  /**
+   * Takes in the reply to a write, so that the writer does not act on older state while the watch catches up.
+   * Returns that version of the object as the store keeps it.
+   */
   remember(object: T): T {
     if (versionOf(object) > this.version) this.accept(object);
-    return object;
+    const known = this.get(keyOf(object.metadata));
+    return known && versionOf(known) === versionOf(object) ? known : object;
   }
 
   private async run(onSynced: () => void): Promise<void> {
@@ -55,8 +62,9 @@ export class Reflector<T extends KubeObject> extends Store<T> {
     for (let failures = 0; !signal.aborted;) {
       const startedAt = Date.now();
       try {
-        if (mustList) await this.list();
+        if (mustList) await (this.options.passing ? this.skipToNow() : this.list());
         mustList = false;
+        this.isSynced = true;
         onSynced();
         await this.watch();
       } catch (error) {
@@ -69,6 +77,12 @@ export class Reflector<T extends KubeObject> extends Store<T> {
       failures = Date.now() - startedAt > 5000 ? 0 : failures + 1;
       if (failures > 0) await sleep(backoffMs(failures, 50, 3000), undefined, { signal }).catch(() => undefined);
     }
+  }
+
+  private async skipToNow(): Promise<void> {
+    const options = { query: { limit: 1 }, signal: this.stopping.signal };
+    const page = await this.client.json<Page<T>>('GET', pathOf(this.resource), options);
+    this.version = Number(page.metadata.resourceVersion);
   }
 
   private async list(): Promise<void> {
@@ -132,12 +146,14 @@ export class Reflector<T extends KubeObject> extends Store<T> {
     if (known && (versionOf(known) === versionOf(object) || (versionOf(known) > versionOf(object) && !overrule)))
       return;
     const kept = this.trim(object);
-    if (kept) this.put(kept);
-    else this.remove(key);
+    if (!kept) this.remove(key);
+    else if (this.options.passing) this.changed(key, kept, { current: kept });
+    else this.put(kept);
   }
 
   private trim(object: T): T | undefined {
-    object.metadata.managedFields = undefined;
+    // Lists leave out the type that watches give, and the same object must always look the same.
+    object.metadata.managedFields = object.apiVersion = object.kind = undefined;
     return this.options.keep ? this.options.keep(object) : object;
   }
 }

@@ -22,6 +22,10 @@ export class Store<T extends KubeObject> {
     return this.objects.get(key);
   }
 
+  keys(): MapIterator<string> {
+    return this.objects.keys();
+  }
+
   values(): MapIterator<T> {
     return this.objects.values();
   }
@@ -60,7 +64,7 @@ export class Store<T extends KubeObject> {
     this.changed(key, last ?? previous, { previous });
   }
 
-  private changed(key: string, object: T, change: { current?: T; previous?: T }): void {
+  protected changed(key: string, object: T, change: { current?: T; previous?: T }): void {
     for (const [indexer, index] of this.indexes) {
       if (change.previous) unlink(index, indexer(change.previous), key);
       if (change.current) link(index, indexer(change.current), key);

@@ -18,3 +18,17 @@ export function superNamespace(clusterId: string, namespace: string): string {
 
 /** The id in a super namespace's name. That is a hint for routing, and no proof of ownership. */
 export const clusterIdIn = (namespace: string): string | undefined => /^vc-([a-z0-9]+)(?:-|$)/.exec(namespace)?.[1];
+
+const LONGEST_NAME = 253;
+
+/**
+ * The name of a ConfigMap's, Secret's or EndpointSlice's copy. Every reference gets the prefix too, so a tenant can
+ * never mount or overwrite what the super cluster's own controllers put in its namespaces.
+ */
+export function copyName(name: string): string {
+  const whole = `vcm.${name}`;
+  if (whole.length <= LONGEST_NAME) return whole;
+  return `vcm-${digest(name)}.${name}`.slice(0, LONGEST_NAME).replace(/[.-]+$/, '');
+}
+
+export const tokenSecretName = (podUid: string): string => `vcm-token-${podUid}`;

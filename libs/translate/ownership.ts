@@ -23,3 +23,7 @@ export function ownerSelector({ installationId, clusterId }: Owner): string {
 export function isOwnedBy({ metadata: { labels } }: KubeObject, owner: Owner): boolean {
   return labels?.[INSTALLATION_LABEL] === owner.installationId && labels[CLUSTER_LABEL] === owner.clusterId;
 }
+
+export function isOurKey(key: string): boolean {
+  return key.startsWith(`${OUR_DOMAIN}/`) || key.includes(`.${OUR_DOMAIN}/`);
+}

@@ -1,0 +1,36 @@
+import type { KubeObject } from '#libs/kube/objects';
+import { pickKeys } from './metadata.ts';
+import { OUR_DOMAIN } from './ownership.ts';
+
+/** The operator sets this on a class in the super cluster, to `true` or `false`. */
+export const OFFERED_LABEL = `${OUR_DOMAIN}/offered`;
+
+/** Marks what the syncer put into a virtual cluster, and will take out again. */
+export const MIRRORED_LABEL = `${OUR_DOMAIN}/mirrored`;
+
+export const isMirrored = ({ metadata }: KubeObject): boolean => metadata.labels?.[MIRRORED_LABEL] === 'true';
+
+export function isOffered({ metadata }: KubeObject, byDefault: boolean): boolean {
+  return (metadata.labels?.[OFFERED_LABEL] ?? String(byDefault)) === 'true';
+}
+
+const marksDefault = (key: string): boolean => key.endsWith('.kubernetes.io/is-default-class');
+
+export const isDefaultClass = ({ metadata }: KubeObject): boolean =>
+  Object.values(pickKeys(metadata.annotations, marksDefault)).includes('true');
+
+/** A class as tenants see it: without the parameters, which name the operator's secrets and servers. */
+export function tenantClass(
+  source: KubeObject & { parameters?: unknown; spec?: { parameters?: unknown } },
+): KubeObject {
+  const { metadata, parameters: _hidden, spec, ...rest } = source;
+  return {
+    ...rest,
+    ...(spec && { spec: { ...spec, parameters: undefined } }),
+    metadata: {
+      name: metadata.name,
+      labels: { [MIRRORED_LABEL]: 'true' },
+      annotations: pickKeys(metadata.annotations, marksDefault),
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import type { EndpointSlice } from '#libs/kube/objects';
+import { copyMetadata } from './metadata.ts';
+import { copyName } from './names.ts';
+import { OUR_DOMAIN } from './ownership.ts';
+import type { Scope } from './policy.ts';
+
+export const MANAGED_BY_LABEL = 'endpointslice.kubernetes.io/managed-by';
+export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
+
+export const addressesOf = ({ endpoints }: EndpointSlice): string[] =>
+  (endpoints ?? []).flatMap(({ addresses }) => addresses);
+
+/** Endpoints with an address that the tenant may not reach are left out. */
+export function translateEndpointSlice(
+  source: EndpointSlice,
+  scope: Scope,
+  mayReach: (address: string) => boolean,
+): EndpointSlice {
+  const labels = { ...source.metadata.labels, [MANAGED_BY_LABEL]: OUR_DOMAIN };
+  return {
+    ...source,
+    metadata: copyMetadata({ ...source.metadata, labels }, scope, copyName(source.metadata.name)),
+    endpoints: (source.endpoints ?? [])
+      .filter(({ addresses }) => addresses.every(mayReach))
+      .map(({ targetRef: _pod, ...endpoint }) => endpoint),
+  };
+}

@@ -1,0 +1,26 @@
+import type { Ingress } from '#libs/kube/objects';
+import { copyMetadata } from './metadata.ts';
+import { copyName } from './names.ts';
+import type { Scope } from './policy.ts';
+import { Refusal } from './refusal.ts';
+
+export const tlsSecretsOf = ({ spec }: Ingress): string[] => (spec.tls ?? []).flatMap((tls) => tls.secretName ?? []);
+
+export const ingressClassOf = ({ metadata, spec }: Ingress): string | undefined =>
+  spec.ingressClassName ?? metadata.annotations?.['kubernetes.io/ingress.class'];
+
+export function translateIngress(source: Ingress, scope: Scope): Ingress {
+  const { spec } = source;
+  const paths = (spec.rules ?? []).flatMap((rule) => rule.http?.paths ?? []);
+  if ([spec.defaultBackend, ...paths.map(({ backend }) => backend)].some((backend) => backend?.resource)) {
+    throw new Refusal('A backend must be a Service: the shared ingress controller cannot see your custom resources.');
+  }
+  return {
+    metadata: copyMetadata(source.metadata, scope),
+    spec: {
+      ...spec,
+      ingressClassName: ingressClassOf(source),
+      tls: spec.tls?.map((tls) => ({ ...tls, secretName: tls.secretName && copyName(tls.secretName) })),
+    },
+  };
+}
