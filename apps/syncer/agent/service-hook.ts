@@ -1,0 +1,102 @@
+import { randomInt } from 'node:crypto';
+import { hasStatus } from '#libs/kube/kube-error';
+import type { Service } from '#libs/kube/objects';
+import { until } from '#libs/runtime/until';
+import { originUid } from '#libs/translate/metadata';
+import { isOwnedBy } from '#libs/translate/ownership';
+import { Refusal } from '#libs/translate/refusal';
+import { systemAddress, translateService } from '#libs/translate/service';
+import {
+  allocationOf,
+  allocationPatch,
+  clusterIpPatch,
+  completeUpdate,
+  type PatchOperation,
+} from '#libs/translate/service-allocation';
+import { NotYet } from '../kind.ts';
+import { ensureSuperNamespace } from '../kinds/namespaces.ts';
+import { RESERVED_UNTIL } from '../kinds/services.ts';
+import { asRefusal } from '../refusals.ts';
+import type { Session } from '../session.ts';
+import { SERVICES } from '../watches.ts';
+import { applyIfChanged } from '../write-copy.ts';
+import type { AdmissionRequest, Verdict } from './admission.ts';
+
+const RESERVED_FOR_MS = 10_000;
+// Within the hook's own timeout.
+const PATIENCE_MS = 25_000;
+const NAME_CHARACTERS = 'bcdfghjklmnpqrstvwxz2456789';
+const VALID_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const ABOUT_ALLOCATION = /allocate|valid range|range is full/;
+
+function generatedName(prefix: string): string {
+  return (
+    prefix.slice(0, 58) + Array.from({ length: 5 }, () => NAME_CHARACTERS[randomInt(NAME_CHARACTERS.length)]).join('')
+  );
+}
+
+/** Writes the copy ahead of the tenant's own object, for the super cluster to allocate its address and ports. */
+async function reserve(session: Session, service: Service, wanted: Service): Promise<Service> {
+  const { namespace = '', name, uid } = service.metadata;
+  const { reflector } = session.copies(SERVICES);
+  await ensureSuperNamespace(session, namespace);
+  const current = await session.host.get(SERVICES.resource, wanted.metadata);
+  if (current && !isOwnedBy(current, session.scope)) {
+    throw new Refusal(`The name "${name}" is used by a Service of the shared cluster. Choose another.`);
+  }
+  // What is left of an earlier Service of this name, or of an earlier attempt to make it.
+  if (current && (!uid || originUid(current) !== uid) && !isSameReservation(current, wanted)) {
+    await session.host.delete(SERVICES.resource, current.metadata);
+    throw new NotYet(`An earlier Service named ${name} is still being removed`);
+  }
+  const annotations = {
+    ...wanted.metadata.annotations,
+    [RESERVED_UNTIL]: new Date(Date.now() + RESERVED_FOR_MS).toISOString(),
+  };
+  return applyIfChanged(reflector, { ...wanted, metadata: { ...wanted.metadata, annotations } }, current).catch(
+    asRefusal(session, namespace),
+  );
+}
+
+/** An API server may well run admission twice for one request, and must get the same address each time. */
+function isSameReservation(current: Service, wanted: Service): boolean {
+  return !originUid(current) && (!wanted.spec.clusterIP || wanted.spec.clusterIP === current.spec.clusterIP);
+}
+
+async function allocate(session: Session, service: Service, wanted: Service): Promise<PatchOperation[]> {
+  const attempt = (): Promise<Service | Refusal> =>
+    reserve(session, service, wanted).catch((error: unknown) => {
+      if (error instanceof Refusal) return error;
+      throw error;
+    });
+  const outcome = await until('the shared cluster to allocate an address', attempt, {
+    timeoutMs: PATIENCE_MS,
+    signal: session.signal,
+  });
+  if (!(outcome instanceof Refusal)) return allocationPatch(outcome);
+  // The tenant's own API server will find the same fault, and say so in the usual way.
+  if (hasStatus(outcome.cause, 422) && !ABOUT_ALLOCATION.test(outcome.message)) return [];
+  throw outcome;
+}
+
+/** Gives a Service the address and ports that route in the super cluster, before it is stored. */
+export async function admitService(session: Session, request: AdmissionRequest<Service>): Promise<Verdict> {
+  const old = request.oldObject ?? undefined;
+  const { name: given, generateName } = request.object.metadata;
+  const name = given || (generateName && generatedName(generateName)) || '';
+  const metadata = { ...request.object.metadata, namespace: request.namespace, name, uid: old?.metadata.uid };
+  const service = completeUpdate({ ...request.object, metadata }, old);
+  const fixed = systemAddress(metadata, session.cluster.network);
+  if (fixed) return { patch: old ? [] : clusterIpPatch(fixed) };
+  if (metadata.deletionTimestamp) return {};
+
+  const wanted = translateService(service, session.scope);
+  const needsNothing =
+    !wanted || service.spec.clusterIP === 'None' || (old && allocationOf(old) === allocationOf(service));
+  // For a dry run the super cluster makes up values that the tenant's API server would reject.
+  if (needsNothing || request.dryRun || !VALID_NAME.test(name)) return {};
+  // This create is going to fail, and must do so with the usual error.
+  if (!old && (await session.tenant.get(SERVICES.resource, metadata))) return {};
+  const naming: PatchOperation[] = given ? [] : [{ op: 'add', path: '/metadata/name', value: name }];
+  return { patch: [...naming, ...(await allocate(session, service, wanted))] };
+}

@@ -1,0 +1,39 @@
+import type { Kind } from '../kind.ts';
+import { claims } from './claims.ts';
+import { classKinds } from './classes.ts';
+import { configMaps, secrets } from './config.ts';
+import { disruptionBudgets } from './disruption-budgets.ts';
+import { endpointSlices } from './endpoint-slices.ts';
+import { events } from './events.ts';
+import { fixtures } from './fixtures.ts';
+import { ingresses } from './ingresses.ts';
+import { namespaceMap } from './namespace-map.ts';
+import { namespaces } from './namespaces.ts';
+import { nodeLeases } from './node-leases.ts';
+import { nodes } from './nodes.ts';
+import { pods } from './pods/pods.ts';
+import { serviceLinks } from './service-links.ts';
+import { services } from './services.ts';
+import { tokens } from './tokens.ts';
+import { volumes } from './volumes.ts';
+
+export const KINDS: Kind[] = [
+  fixtures,
+  ...classKinds,
+  namespaces,
+  namespaceMap,
+  nodes,
+  nodeLeases,
+  services,
+  serviceLinks,
+  endpointSlices,
+  configMaps,
+  secrets,
+  claims,
+  volumes,
+  pods,
+  tokens,
+  ingresses,
+  disruptionBudgets,
+  events,
+];

@@ -1,0 +1,48 @@
+import { originKey } from '#libs/translate/metadata';
+import type { Kind } from '../kind.ts';
+import { NAMESPACES } from '../watches.ts';
+
+const WHOLE_MAP = 'all';
+
+/** Records the super namespaces in Postgres, for the REST API. Syncing goes on while that fails. */
+export const namespaceMap: Kind = {
+  name: 'namespace-map',
+  start(session, enqueue) {
+    const copies = session.copies(NAMESPACES);
+    const { clusterId } = session.scope;
+    const { namespaceMapping } = session.syncer.database.prisma;
+    const unsaved = new Set<string>();
+    let saved: Set<string> | undefined;
+    copies.onChange((copy, { current, previous }) => {
+      const name = originKey(copy);
+      if (!name || (current && previous)) return;
+      unsaved.add(name);
+      enqueue(WHOLE_MAP);
+    });
+
+    async function reconcile(): Promise<void> {
+      if (!saved) {
+        saved = new Set((await namespaceMapping.findMany({ where: { clusterId } })).map(({ name }) => name));
+        for (const name of [...saved, ...copies.originKeys()]) unsaved.add(name);
+      }
+      const known = saved;
+      const changed = [...unsaved].map((name) => ({
+        clusterId,
+        name,
+        superName: copies.of(name)?.metadata.name ?? '',
+      }));
+      const added = changed.filter(({ name, superName }) => superName && !known.has(name));
+      const removed = changed.filter(({ name, superName }) => !superName && known.has(name)).map(({ name }) => name);
+      unsaved.clear();
+      // After a failure, nothing is taken for granted about the table.
+      saved = undefined;
+      if (added.length > 0) await namespaceMapping.createMany({ data: added, skipDuplicates: true });
+      if (removed.length > 0) await namespaceMapping.deleteMany({ where: { clusterId, name: { in: removed } } });
+      for (const { name } of added) known.add(name);
+      for (const name of removed) known.delete(name);
+      saved = known;
+    }
+
+    return { keys: () => [WHOLE_MAP], reconcile };
+  },
+};

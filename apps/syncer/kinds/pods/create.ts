@@ -1,0 +1,45 @@
+import { hasStatus } from '#libs/kube/kube-error';
+import { keyOf, type Pod } from '#libs/kube/objects';
+import { PODS } from '#libs/kube/resources';
+import { linksNameOf } from '#libs/translate/pod/references';
+import { refusedStatus } from '#libs/translate/pod/status';
+import { newCopy } from '#libs/translate/pod/updates';
+import { Refusal } from '#libs/translate/refusal';
+import { requireFreeName } from '../../copied-kind.ts';
+import { asRefusal, warn } from '../../refusals.ts';
+import { claims } from '../claims.ts';
+import { configMaps, configMapsOfPod, secrets, secretsOfPod } from '../config.ts';
+import { ensureSuperNamespace } from '../namespaces.ts';
+import { serviceLinks } from '../service-links.ts';
+import type { PodSync } from './pod-sync.ts';
+
+/** What the pod refers to goes first, so that its containers never start without an optional value that exists. */
+async function sendPrerequisites({ session }: PodSync, pod: Pod, wanted: Pod): Promise<void> {
+  const { namespace = '' } = pod.metadata;
+  const claimNames = (wanted.spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
+  await ensureSuperNamespace(session, namespace);
+  await Promise.all([
+    session.converge(serviceLinks, keyOf({ namespace, name: linksNameOf(pod) })),
+    ...configMapsOfPod(pod).map((key) => session.converge(configMaps, key)),
+    ...secretsOfPod(pod).map((key) => session.converge(secrets, key)),
+    ...claimNames.map((name) => session.converge(claims, keyOf({ namespace, name }))),
+  ]);
+}
+
+export async function createCopy(sync: PodSync, pod: Pod): Promise<void> {
+  const { session, copies } = sync;
+  try {
+    const wanted = sync.translate(pod);
+    await sendPrerequisites(sync, pod, wanted);
+    const created = await session.host.create(PODS, newCopy(wanted)).catch(async (error: unknown) => {
+      if (hasStatus(error, 409)) await requireFreeName(session, copies.reflector, wanted);
+      return asRefusal(session, pod.metadata.namespace)(error);
+    });
+    copies.reflector.remember(created);
+  } catch (error) {
+    if (error instanceof Refusal) {
+      await warn(session, PODS, await sync.writeStatus(pod, refusedStatus(pod, error.message)), error.message);
+    }
+    throw error;
+  }
+}

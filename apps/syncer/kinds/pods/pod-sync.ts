@@ -1,0 +1,55 @@
+import { keyOf, type Node, type Pod, type PodStatus } from '#libs/kube/objects';
+import type { Reflector } from '#libs/kube/reflector';
+import type { Indexer } from '#libs/kube/store';
+import { equivalent } from '#libs/translate/compare';
+import { originUid } from '#libs/translate/metadata';
+import { superNamespace } from '#libs/translate/names';
+import { editsOf } from '#libs/translate/node';
+import { translatePod } from '#libs/translate/pod/translate';
+import type { Copies } from '../../copies.ts';
+import type { Session } from '../../session.ts';
+import { POD_COPIES, TENANT_PODS, VIRTUAL_NODES } from '../../watches.ts';
+import { PRIORITY, RUNTIME } from '../classes.ts';
+
+const byEdits: Indexer<Node> = (vNode) => (editsOf(vNode) ? ['edited'] : []);
+
+/** The caches that the steps of a pod's life read, and the two things that most of them do. */
+export class PodSync {
+  readonly pods: Reflector<Pod>;
+  readonly copies: Copies<Pod>;
+  readonly vNodes: Reflector<Node>;
+  readonly translate: (pod: Pod) => Pod;
+
+  constructor(readonly session: Session) {
+    this.pods = session.watch(TENANT_PODS);
+    this.copies = session.copies(POD_COPIES);
+    this.vNodes = session.watch(VIRTUAL_NODES);
+    const priorities = session.shared(PRIORITY.offered);
+    const runtimes = session.shared(RUNTIME.offered);
+    const tenantRuntimes = session.watch(RUNTIME.all);
+    this.translate = (pod) =>
+      translatePod(pod, {
+        ...session.scope,
+        dnsIp: session.cluster.network.dnsIp,
+        helperImage: session.syncer.helperImage,
+        offeredPriorityClasses: [...priorities.keys()],
+        offeredRuntimeClasses: [...runtimes.values()],
+        runtimeHandler: (name) => tenantRuntimes.get(name)?.handler,
+        editedNodes: this.vNodes.by(byEdits, 'edited'),
+        isNameTaken: (name) => this.isNameTaken(pod, name),
+      });
+  }
+
+  /** Returns the pod as it then is. */
+  async writeStatus(pod: Pod, status: PodStatus): Promise<Pod> {
+    if (equivalent(pod.status, status)) return pod;
+    return this.pods.remember(await this.session.tenant.replace(this.pods.resource, { ...pod, status }, 'status'));
+  }
+
+  private isNameTaken({ metadata: { namespace = '', uid } }: Pod, name: string): boolean {
+    const holder = this.copies.reflector.get(
+      keyOf({ namespace: superNamespace(this.session.scope.clusterId, namespace), name }),
+    );
+    return holder !== undefined && originUid(holder) !== uid;
+  }
+}

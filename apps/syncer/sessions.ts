@@ -1,0 +1,104 @@
+import { adminConnection } from '#libs/control-plane/access';
+import type { ClusterDirectory } from '#libs/db/cluster-directory';
+import type { ClusterRecord } from '#libs/db/cluster-record';
+import { setCondition } from '#libs/db/conditions';
+import { KubeClient } from '#libs/kube/client';
+import { FairQueue, type Lane } from '#libs/kube/fair-queue';
+import { describeError } from '#libs/runtime/errors';
+import type { Policy } from '#libs/translate/policy';
+import { bringUp } from './bring-up.ts';
+import { KINDS } from './kinds/index.ts';
+import { Session, type Syncer } from './session.ts';
+
+interface Readiness {
+  status: boolean;
+  reason: string;
+  message?: string;
+}
+
+interface Launch {
+  endpoint: string;
+  epoch: number;
+  session: Session;
+  readiness?: Readiness;
+}
+
+const STOPPED: Readiness = { status: false, reason: 'Stopped' };
+
+/** Keeps one session open for each running control plane, and its SyncerReady condition true to the facts. */
+export class Sessions {
+  private readonly launches = new Map<string, Launch>();
+  private readonly lane: Lane;
+  private readonly stopListening: () => void;
+
+  constructor(
+    private readonly syncer: Syncer,
+    private readonly directory: ClusterDirectory,
+    private readonly policy: Policy,
+  ) {
+    this.lane = new FairQueue({ concurrency: 8, perLane: 8 }).lane({
+      reconcile: (id) => this.reconcile(id),
+      onError: (error, id) =>
+        syncer.log.warn({ cluster: id, cause: describeError(error) }, 'Cannot update the sync of a cluster'),
+      longestRetryMs: 3000,
+    });
+    this.stopListening = directory.onChange((id) => this.lane.add(id));
+    for (const { id } of directory.all()) this.lane.add(id);
+  }
+
+  get(clusterId: string): Session | undefined {
+    return this.launches.get(clusterId)?.session;
+  }
+
+  *queueDepths(): Iterable<[string, number]> {
+    for (const [id, { session }] of this.launches) yield [id, session.queueDepth];
+  }
+
+  async close(): Promise<void> {
+    this.stopListening();
+    await this.lane.close();
+    await Promise.all(this.launches.values().map(({ session }) => session.close()));
+  }
+
+  private async reconcile(id: string): Promise<void> {
+    const record = this.directory.get(id);
+    const launch = this.launches.get(id);
+    if (
+      launch &&
+      (!record || record.deletedAt || record.endpoint !== launch.endpoint || record.epoch !== launch.epoch)
+    ) {
+      this.launches.delete(id);
+      await launch.session.close();
+    }
+    if (!record) return;
+    if (!record.deletedAt && !this.launches.has(id)) await this.open(record);
+    const readiness = record.deletedAt ? STOPPED : this.launches.get(id)?.readiness;
+    const shown = record.conditions.SyncerReady;
+    if (!readiness || (shown?.reason === readiness.reason && (shown.message || undefined) === readiness.message))
+      return;
+    await setCondition(this.syncer.database, id, 'SyncerReady', readiness, { epoch: record.epoch });
+  }
+
+  private async open(record: ClusterRecord): Promise<void> {
+    const { id, endpoint, epoch, network, versionName } = record;
+    if (!endpoint || !network) return;
+    const keys = this.directory.keysOf(record);
+    const client = new KubeClient(await adminConnection(record, keys, 'vcm:syncer'));
+    const scope = { installationId: this.syncer.database.installation.id, clusterId: id, policy: this.policy };
+    const session = new Session(
+      this.syncer,
+      { scope, minor: Number(versionName.split('.')[1]), network, keys, client },
+      KINDS,
+    );
+    const launch: Launch = { endpoint, epoch, session };
+    this.launches.set(id, launch);
+    const show = (readiness: Readiness): void => {
+      launch.readiness = readiness;
+      this.lane.add(id);
+    };
+    bringUp(session, (message) => show({ status: false, reason: 'Waiting', message })).then(
+      () => show({ status: true, reason: 'Syncing' }),
+      () => session.log.debug('The session ended before it was ready'),
+    );
+  }
+}

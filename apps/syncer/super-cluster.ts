@@ -1,0 +1,53 @@
+import { KubeClient } from '#libs/kube/client';
+import type { Connection, ConnectionSource } from '#libs/kube/connection';
+import type { KubeObject } from '#libs/kube/objects';
+import { Reflector, type ReflectorOptions } from '#libs/kube/reflector';
+import { describeError } from '#libs/runtime/errors';
+import type { Logger } from '#libs/runtime/logger';
+import { INSTALLATION_LABEL } from '#libs/translate/ownership';
+import { CopyStore } from './copies.ts';
+import type { Watch } from './watches.ts';
+
+/** The super cluster, watched once for each kind however many virtual clusters there are. */
+export class SuperCluster {
+  readonly client: KubeClient;
+  private readonly shared = new Map<object, unknown>();
+  private readonly copyStores = new Map<object, unknown>();
+  private readonly reflectors: { stop: () => void }[] = [];
+
+  constructor(
+    connection: Connection | ConnectionSource,
+    private readonly installationId: string,
+    private readonly log: Logger,
+  ) {
+    this.client = new KubeClient(connection);
+  }
+
+  /** Objects that belong to no virtual cluster, such as nodes. */
+  watch<T extends KubeObject>(watch: Watch<T>): Reflector<T> {
+    if (!this.shared.has(watch)) this.shared.set(watch, this.reflect(watch));
+    return this.shared.get(watch) as Reflector<T>;
+  }
+
+  copies<T extends KubeObject>(watch: Watch<T>): CopyStore<T> {
+    if (!this.copyStores.has(watch)) {
+      const labelSelector = watch.clusterOf ? undefined : `${INSTALLATION_LABEL}=${this.installationId}`;
+      this.copyStores.set(watch, new CopyStore(this.reflect(watch, { labelSelector }), watch.clusterOf));
+    }
+    return this.copyStores.get(watch) as CopyStore<T>;
+  }
+
+  async close(): Promise<void> {
+    for (const reflector of this.reflectors) reflector.stop();
+    await this.client.close();
+  }
+
+  private reflect<T extends KubeObject>(watch: Watch<T>, options?: ReflectorOptions<T>): Reflector<T> {
+    const { kind } = watch.resource;
+    const onError = (error: unknown): void =>
+      this.log.warn({ kind, cause: describeError(error) }, 'Cannot watch the super cluster');
+    const reflector = new Reflector(this.client, watch.resource, { ...watch, ...options, onError });
+    this.reflectors.push(reflector);
+    return reflector;
+  }
+}

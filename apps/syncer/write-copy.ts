@@ -1,0 +1,48 @@
+import type { DeleteOptions } from '#libs/kube/client';
+import type { KubeObject } from '#libs/kube/objects';
+import type { Reflector } from '#libs/kube/reflector';
+import { contains } from '#libs/translate/compare';
+import { originOf, originUid } from '#libs/translate/metadata';
+import { digest } from '#libs/translate/names';
+import { OUR_DOMAIN } from '#libs/translate/ownership';
+import type { Session } from './session.ts';
+
+const DIGEST_ANNOTATION = `${OUR_DOMAIN}/digest`;
+
+// Admission may change what we write. What it made of our write is right, however it differs.
+const asWritten = new WeakSet<KubeObject>();
+
+/**
+ * Makes `current` hold everything in `wanted`, by server-side apply, so that what others added stays. It writes
+ * nothing if that is so already. `body` gives the whole object where `wanted` is only what the store keeps of it.
+ */
+export async function applyIfChanged<T extends KubeObject>(
+  store: Reflector<T>,
+  wanted: T,
+  current: T | undefined,
+  body: () => T | Promise<T> = () => wanted,
+): Promise<T> {
+  const wantedDigest = digest(JSON.stringify(wanted));
+  const sameSource = current?.metadata.annotations?.[DIGEST_ANNOTATION] === wantedDigest;
+  if (current && sameSource && (asWritten.has(current) || contains(current, wanted))) return current;
+  const object = await body();
+  const annotations = { ...object.metadata.annotations, [DIGEST_ANNOTATION]: wantedDigest };
+  const metadata = { ...object.metadata, annotations, uid: current?.metadata.uid };
+  const written = store.remember(await store.client.apply(store.resource, { ...object, metadata }));
+  asWritten.add(written);
+  return written;
+}
+
+/** Deletes a copy whose tenant object is gone, once the live virtual cluster has confirmed that. */
+export async function deleteOrphan<T extends KubeObject>(
+  session: Session,
+  { resource }: Reflector<T>,
+  copy: T,
+  options?: DeleteOptions,
+): Promise<void> {
+  const origin = originOf(copy);
+  if (!origin || (copy.metadata.deletionTimestamp && !options)) return;
+  const live = await session.tenant.get(resource, origin);
+  if (live && live.metadata.uid === (originUid(copy) ?? live.metadata.uid)) return;
+  await session.host.delete(resource, copy.metadata, options);
+}
