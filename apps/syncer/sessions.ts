@@ -1,6 +1,6 @@
 import { adminConnection } from '#libs/control-plane/access';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import type { ClusterRecord } from '#libs/db/cluster-record';
+import type { ClusterRecord, Readiness } from '#libs/db/cluster-record';
 import { setCondition } from '#libs/db/conditions';
 import { KubeClient } from '#libs/kube/client';
 import { FairQueue, type Lane } from '#libs/kube/fair-queue';
@@ -9,12 +9,6 @@ import type { Policy } from '#libs/translate/policy';
 import { bringUp } from './bring-up.ts';
 import { KINDS } from './kinds/index.ts';
 import { Session, type Syncer } from './session.ts';
-
-interface Readiness {
-  status: boolean;
-  reason: string;
-  message?: string;
-}
 
 interface Launch {
   endpoint: string;
@@ -73,17 +67,14 @@ export class Sessions {
     if (!record) return;
     if (!record.deletedAt && !this.launches.has(id)) await this.open(record);
     const readiness = record.deletedAt ? STOPPED : this.launches.get(id)?.readiness;
-    const shown = record.conditions.SyncerReady;
-    if (!readiness || (shown?.reason === readiness.reason && (shown.message || undefined) === readiness.message))
-      return;
-    await setCondition(this.syncer.database, id, 'SyncerReady', readiness, { epoch: record.epoch });
+    if (readiness) await setCondition(this.syncer.database, record, 'SyncerReady', readiness);
   }
 
   private async open(record: ClusterRecord): Promise<void> {
     const { id, endpoint, epoch, network, versionName } = record;
     if (!endpoint || !network) return;
     const keys = this.directory.keysOf(record);
-    const client = new KubeClient(await adminConnection(record, keys, 'vcm:syncer'));
+    const client = new KubeClient(await adminConnection(endpoint, keys, 'vcm:syncer'));
     const scope = { installationId: this.syncer.database.installation.id, clusterId: id, policy: this.policy };
     const session = new Session(
       this.syncer,

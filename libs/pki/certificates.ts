@@ -15,21 +15,18 @@ export interface CertificateRequest {
   organization?: string;
   /** Names and addresses to serve. Without any, the certificate is for a client. */
   hosts?: string[];
-  /** Lets a serving certificate act as a client too, as etcd's peers need. */
-  alsoClient?: boolean;
-  days?: number;
 }
 
 // P-256 keys take a millisecond to make and to use; RSA keys would dominate the time to create a cluster.
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-const DAY_MS = 86_400_000;
+const VALID_FOR_MS = 3650 * 86_400_000;
 const CLOCK_SKEW_MS = 300_000;
 
-function validity(days: number): { serialNumber: string; notBefore: Date; notAfter: Date } {
+function validity(): { serialNumber: string; notBefore: Date; notAfter: Date } {
   return {
     serialNumber: `01${randomBytes(15).toString('hex')}`,
     notBefore: new Date(Date.now() - CLOCK_SKEW_MS),
-    notAfter: new Date(Date.now() + days * DAY_MS),
+    notAfter: new Date(Date.now() + VALID_FOR_MS),
   };
 }
 
@@ -44,7 +41,7 @@ function toKeyPair(certificate: x509.X509Certificate, keys: webcrypto.CryptoKeyP
 export async function createAuthority(commonName: string): Promise<KeyPair> {
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
-    ...validity(3650),
+    ...validity(),
     name: [{ CN: [commonName] }],
     keys,
     signingAlgorithm: ALGORITHM,
@@ -58,14 +55,14 @@ export async function createAuthority(commonName: string): Promise<KeyPair> {
 }
 
 export async function issueCertificate(authority: KeyPair, request: CertificateRequest): Promise<KeyPair> {
-  const { commonName, organization, hosts = [], alsoClient, days = 365 } = request;
+  const { commonName, organization, hosts = [] } = request;
   const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
-  const usages = hosts.length === 0 ? [clientAuth] : [serverAuth, ...(alsoClient ? [clientAuth] : [])];
+  const usages = hosts.length === 0 ? [clientAuth] : [serverAuth];
   const names = [...new Set(hosts)].map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }) as const);
   const issuer = new x509.X509Certificate(authority.cert);
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.create({
-    ...validity(days),
+    ...validity(),
     subject: [...(organization ? [{ O: [organization] }] : []), { CN: [commonName] }],
     issuer: issuer.subjectName,
     publicKey: keys.publicKey,

@@ -20,10 +20,20 @@ async function isFree(host: string, port: number): Promise<boolean> {
   return true;
 }
 
-/** A port on `host` for a child process to listen on: `preferred` if it is free. Give it back with `releasePort`. */
-export async function claimPort(host: string, preferred?: number): Promise<number> {
+/** Keeps `claimPort` from giving a port to anyone but the one who had it. */
+export function reservePort(port: number): void {
+  handedOut.add(port);
+}
+
+/** A port on `host` for a child process: the one that it `had`, if that is free. Give it back with `releasePort`. */
+export async function claimPort(host: string, had?: number): Promise<number> {
+  if (had) {
+    reservePort(had);
+    if (await isFree(host, had)) return had;
+    releasePort(had);
+  }
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const port = (attempt === 0 && preferred) || randomInt(FIRST_PORT, LAST_PORT + 1);
+    const port = randomInt(FIRST_PORT, LAST_PORT + 1);
     if (handedOut.has(port)) continue;
     handedOut.add(port);
     if (await isFree(host, port)) return port;

@@ -1,0 +1,64 @@
+import { issueCertificate } from '#libs/pki/certificates';
+import { TOKEN_ISSUER } from '#libs/pki/service-account-token';
+import { FRONT_PROXY_NAME, frontProxyCertificate, SERVER_NAME } from '../access.ts';
+import { pemFiles, type Flags, type Plane, type Program } from '../program.ts';
+import { ETCD_URL } from './etcd.ts';
+
+const NAMES = [SERVER_NAME, 'kubernetes.default', 'kubernetes.default.svc', 'kubernetes.default.svc.cluster.local'];
+
+/** These features of 1.34 need progress notifications that etcd 3.4 lacks. */
+function oldEtcdFlags(release: string): Flags {
+  return release.startsWith('1.34.') ? { 'feature-gates': 'WatchList=false,SizeBasedListCostEstimate=false' } : {};
+}
+
+function encryptionConfig(secret: string): string {
+  return JSON.stringify({
+    apiVersion: 'apiserver.config.k8s.io/v1',
+    kind: 'EncryptionConfiguration',
+    resources: [{ resources: ['secrets'], providers: [{ secretbox: { keys: [{ name: 'key1', secret }] } }] }],
+  });
+}
+
+export async function apiServer({ release, keys, serviceCidr, apiIp, host, apiPort }: Plane): Promise<Program> {
+  const serving = await issueCertificate(keys.ca, { commonName: 'kube-apiserver', hosts: [...NAMES, apiIp, host] });
+  return {
+    name: 'kube-apiserver',
+    flags: {
+      'etcd-servers': ETCD_URL,
+      'bind-address': host,
+      'advertise-address': host,
+      'secure-port': apiPort,
+      'service-cluster-ip-range': serviceCidr,
+      'tls-cert-file': 'serving.crt',
+      'tls-private-key-file': 'serving.key',
+      'client-ca-file': 'ca.crt',
+      'authorization-mode': 'Node,RBAC',
+      'allow-privileged': true,
+      'service-account-issuer': TOKEN_ISSUER,
+      'service-account-key-file': 'accounts.pub',
+      'service-account-signing-key-file': 'accounts.key',
+      'encryption-provider-config': 'encryption.json',
+      'kubelet-client-certificate': 'kubelet-client.crt',
+      'kubelet-client-key': 'kubelet-client.key',
+      'kubelet-preferred-address-types': 'InternalIP',
+      'requestheader-client-ca-file': 'front-proxy-ca.crt',
+      'requestheader-allowed-names': FRONT_PROXY_NAME,
+      'requestheader-username-headers': 'X-Remote-User',
+      'requestheader-group-headers': 'X-Remote-Group',
+      'requestheader-extra-headers-prefix': 'X-Remote-Extra-',
+      'proxy-client-cert-file': 'front-proxy.crt',
+      'proxy-client-key-file': 'front-proxy.key',
+      profiling: false,
+      ...oldEtcdFlags(release),
+    },
+    files: {
+      'ca.crt': keys.ca.cert,
+      'front-proxy-ca.crt': keys.frontProxyCa.cert,
+      'accounts.pub': keys.serviceAccounts.publicKey,
+      'accounts.key': keys.serviceAccounts.privateKey,
+      'encryption.json': encryptionConfig(keys.secretsKey),
+      ...pemFiles('serving', serving),
+      ...pemFiles('front-proxy', await frontProxyCertificate(keys)),
+    },
+  };
+}

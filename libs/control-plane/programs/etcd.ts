@@ -1,0 +1,29 @@
+import type { Program } from '../program.ts';
+
+// Sockets in the control plane's private directory: nothing on the network reaches etcd. It wants a port in their names.
+export const ETCD_SOCKET = 'etcd-client:0';
+export const ETCD_URL = `unix://${ETCD_SOCKET}`;
+const PEER_URL = 'unix://etcd-peer:0';
+
+export function etcd(): Program {
+  return {
+    name: 'etcd',
+    flags: {
+      'data-dir': 'etcd',
+      'listen-client-urls': ETCD_URL,
+      'advertise-client-urls': ETCD_URL,
+      'listen-peer-urls': PEER_URL,
+      'initial-advertise-peer-urls': PEER_URL,
+      'initial-cluster': `default=${PEER_URL}`,
+      'enable-grpc-gateway': false,
+      // A lone member has nobody to wait for.
+      'heartbeat-interval': 100,
+      'election-timeout': 500,
+      // Entries stay in memory until the next snapshot.
+      'snapshot-count': 5000,
+      logger: 'zap',
+      'log-level': 'warn',
+    },
+    files: {},
+  };
+}

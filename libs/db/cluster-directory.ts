@@ -1,0 +1,23 @@
+import type { ClusterKeys } from '#libs/pki/cluster-keys';
+import { asRecord, WITH_NAMES, type ClusterRecord } from './cluster-record.ts';
+import type { Database } from './database.ts';
+import { Mirror } from './mirror.ts';
+
+/** Every virtual cluster's record, in memory. */
+export class ClusterDirectory extends Mirror<ClusterRecord> {
+  private constructor(private readonly database: Database) {
+    super(database.changes, 'Cluster', async (ids) =>
+      (await database.prisma.cluster.findMany({ where: ids && { id: { in: ids } }, ...WITH_NAMES })).map(asRecord),
+    );
+  }
+
+  static async open(database: Database): Promise<ClusterDirectory> {
+    const directory = new ClusterDirectory(database);
+    await directory.refresh();
+    return directory;
+  }
+
+  keysOf({ id, keys }: ClusterRecord): ClusterKeys {
+    return this.database.sealer.open(id, keys);
+  }
+}

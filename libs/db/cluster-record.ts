@@ -1,0 +1,33 @@
+import type { Prisma } from './generated/client.ts';
+
+/** What the super cluster has allocated to a virtual cluster. It never changes. */
+export type ClusterNetwork = { serviceCidr: string; apiIp: string; dnsIp: string };
+
+export type Readiness = { status: boolean; reason: string; message?: string };
+export type Condition = Readiness & { since: string };
+
+/** The reconciler writes the first, and the syncer the second. */
+export const CONDITION_TYPES = ['ControlPlaneReady', 'SyncerReady'] as const;
+export type ConditionType = (typeof CONDITION_TYPES)[number];
+
+export const WITH_NAMES = {
+  include: { tenant: { select: { name: true } }, version: { select: { release: true } } },
+} as const;
+
+type Row = Prisma.ClusterGetPayload<typeof WITH_NAMES>;
+
+export interface ClusterRecord extends Omit<Row, 'labels' | 'network' | 'conditions'> {
+  labels: Record<string, string>;
+  network: ClusterNetwork | null;
+  conditions: Partial<Record<ConditionType, Condition>>;
+}
+
+/** Prisma knows nothing of what is inside a JSON column. */
+export const asRecord = (row: Row): ClusterRecord => row as ClusterRecord;
+
+export type Phase = 'Pending' | 'Running' | 'Updating' | 'Sleeping' | 'Deleting';
+
+export function phaseOf({ deletedAt, conditions }: ClusterRecord): Phase {
+  if (deletedAt) return 'Deleting';
+  return CONDITION_TYPES.every((type) => conditions[type]?.status) ? 'Running' : 'Pending';
+}

@@ -1,0 +1,47 @@
+import { createAuthority, type KeyPair } from '#libs/pki/certificates';
+import { UserError } from '#libs/runtime/errors';
+import type { PrismaClient } from './generated/client.ts';
+import type { Sealer } from './sealer.ts';
+import { newId } from './tokens.ts';
+
+export interface InstallationKeys {
+  /** Signs the gateway's certificate. Every kubeconfig trusts it. */
+  gatewayCa: KeyPair;
+  /** Signs the agent's certificate, and the one by which it knows each API server. No tenant can obtain one. */
+  agentCa: KeyPair;
+}
+
+export interface Installation {
+  id: string;
+  keys: InstallationKeys;
+}
+
+async function newInstallation(sealer: Sealer): Promise<{ id: string; keys: string }> {
+  const id = newId();
+  const keys = { gatewayCa: await createAuthority('vcm-gateway-ca'), agentCa: await createAuthority('vcm-agent-ca') };
+  return { id, keys: sealer.seal(id, keys) };
+}
+
+export async function openInstallation(prisma: PrismaClient, sealer: Sealer): Promise<Installation> {
+  await prisma.installation.createMany({ data: await newInstallation(sealer), skipDuplicates: true });
+  const { id, keys } = await prisma.installation.findFirstOrThrow();
+  try {
+    return { id, keys: sealer.open(id, keys) };
+  } catch {
+    throw new UserError(
+      'The database was encrypted with another key. Use the data directory or the VCM_ENCRYPTION_KEY that it was made with.',
+    );
+  }
+}
+
+/** Service addresses, pods and volumes belong to one super cluster, so only an empty installation may change it. */
+export async function requireSameSuperCluster(prisma: PrismaClient, uid: string): Promise<void> {
+  const { superUid } = await prisma.installation.findFirstOrThrow();
+  if (superUid === uid) return;
+  if (superUid && (await prisma.cluster.count()) > 0) {
+    throw new UserError(
+      'The virtual clusters in this database run on another super cluster. Start with that one, or with a new data directory.',
+    );
+  }
+  await prisma.installation.updateMany({ data: { superUid: uid } });
+}

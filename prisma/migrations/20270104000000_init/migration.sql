@@ -1,0 +1,84 @@
+CREATE TYPE "Role" AS ENUM ('admin', 'edit', 'view');
+
+CREATE TABLE "Installation" (
+  "id" TEXT PRIMARY KEY,
+  "singleton" BOOLEAN NOT NULL DEFAULT true,
+  "keys" TEXT NOT NULL,
+  "superUid" TEXT,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+CREATE UNIQUE INDEX "Installation_singleton_key" ON "Installation" ("singleton");
+
+CREATE TABLE "Tenant" (
+  "id" TEXT PRIMARY KEY,
+  "name" TEXT NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+CREATE UNIQUE INDEX "Tenant_name_key" ON "Tenant" ("name");
+
+CREATE TABLE "ApiKey" (
+  "id" TEXT PRIMARY KEY,
+  "tenantId" TEXT REFERENCES "Tenant" ON DELETE CASCADE ON UPDATE CASCADE,
+  "name" TEXT NOT NULL,
+  "role" "Role" NOT NULL,
+  "hash" TEXT NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "expiresAt" TIMESTAMPTZ(3)
+);
+CREATE UNIQUE INDEX "ApiKey_hash_key" ON "ApiKey" ("hash");
+CREATE INDEX "ApiKey_tenantId_idx" ON "ApiKey" ("tenantId");
+
+CREATE TABLE "ClusterVersion" (
+  "name" TEXT PRIMARY KEY,
+  "release" TEXT NOT NULL,
+  "isDefault" BOOLEAN NOT NULL DEFAULT false
+);
+
+CREATE TABLE "Cluster" (
+  "id" TEXT PRIMARY KEY,
+  "tenantId" TEXT NOT NULL REFERENCES "Tenant" ON DELETE RESTRICT ON UPDATE CASCADE,
+  "name" TEXT NOT NULL,
+  "versionName" TEXT NOT NULL REFERENCES "ClusterVersion" ON DELETE RESTRICT ON UPDATE CASCADE,
+  "description" TEXT NOT NULL DEFAULT '',
+  "labels" JSONB NOT NULL DEFAULT '{}',
+  "keys" TEXT NOT NULL,
+  "network" JSONB,
+  "endpoint" TEXT,
+  "epoch" INTEGER NOT NULL DEFAULT 0,
+  "conditions" JSONB NOT NULL DEFAULT '{}',
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "deletedAt" TIMESTAMPTZ(3)
+);
+CREATE UNIQUE INDEX "Cluster_tenantId_name_key" ON "Cluster" ("tenantId", "name");
+
+CREATE TABLE "Credential" (
+  "id" TEXT PRIMARY KEY,
+  "clusterId" TEXT NOT NULL REFERENCES "Cluster" ON DELETE CASCADE ON UPDATE CASCADE,
+  "hash" TEXT NOT NULL,
+  "role" "Role" NOT NULL,
+  "username" TEXT NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "expiresAt" TIMESTAMPTZ(3) NOT NULL
+);
+CREATE UNIQUE INDEX "Credential_hash_key" ON "Credential" ("hash");
+CREATE INDEX "Credential_clusterId_idx" ON "Credential" ("clusterId");
+
+CREATE TABLE "NamespaceMapping" (
+  "clusterId" TEXT NOT NULL REFERENCES "Cluster" ON DELETE CASCADE ON UPDATE CASCADE,
+  "name" TEXT NOT NULL,
+  "superName" TEXT NOT NULL,
+  PRIMARY KEY ("clusterId", "name")
+);
+CREATE UNIQUE INDEX "NamespaceMapping_superName_key" ON "NamespaceMapping" ("superName");
+
+-- Wakes whoever mirrors a table in memory.
+CREATE FUNCTION "announce_change"() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM pg_notify('vcm_changes', TG_TABLE_NAME || ' ' || COALESCE(NEW."id", OLD."id"));
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER "announce" AFTER INSERT OR UPDATE OR DELETE ON "Cluster"
+  FOR EACH ROW EXECUTE FUNCTION "announce_change"();
+CREATE TRIGGER "announce" AFTER INSERT OR UPDATE OR DELETE ON "Credential"
+  FOR EACH ROW EXECUTE FUNCTION "announce_change"();
