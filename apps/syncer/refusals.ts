@@ -1,14 +1,12 @@
 import { hasStatus } from '#libs/kube/kube-error';
-import { timestamp, type KubeObject } from '#libs/kube/objects';
-import { EVENTS, type Resource } from '#libs/kube/resources';
+import type { KubeObject } from '#libs/kube/objects';
+import type { Resource } from '#libs/kube/resources';
+import { REPEAT_WARNING_MS, writeWarning } from '#libs/kube/warning';
 import { tenantMessage } from '#libs/translate/messages';
-import { digest } from '#libs/translate/names';
 import { Refusal } from '#libs/translate/refusal';
 import { NotYet } from './kind.ts';
 import type { Session } from './session.ts';
 
-// The virtual cluster drops an event after an hour, so one that still holds is written again.
-const REPEAT_AFTER_MS = 30 * 60_000;
 const lastTold = new WeakMap<KubeObject, { message: string; at: number }>();
 
 /** For `.catch` on a write to the super cluster: turns its "no" into a Refusal with the tenant's names. */
@@ -23,26 +21,10 @@ export function asRefusal(session: Session, namespace: string | undefined): (err
 }
 
 /** Tells the owner of `object`, by a warning event. */
-export async function warn(
-  session: Session,
-  { apiVersion, kind }: Resource,
-  object: KubeObject,
-  message: string,
-): Promise<void> {
+export async function warn(session: Session, resource: Resource, object: KubeObject, message: string): Promise<void> {
   const told = lastTold.get(object);
-  if (told?.message === message && Date.now() - told.at < REPEAT_AFTER_MS) return;
-  const { name, namespace, uid } = object.metadata;
-  await session.tenant.replace(EVENTS, {
-    metadata: { name: `vcm.${digest(`${uid} ${message}`)}`, namespace: namespace ?? 'default' },
-    involvedObject: { apiVersion, kind, name, namespace, uid },
-    type: 'Warning',
-    reason: 'SyncRefused',
-    message,
-    source: { component: 'vcm-syncer' },
-    firstTimestamp: timestamp(),
-    lastTimestamp: timestamp(),
-    count: 1,
-  });
+  if (told?.message === message && Date.now() - told.at < REPEAT_WARNING_MS) return;
+  await writeWarning(session.tenant, resource, object, { component: 'vcm-syncer', reason: 'SyncRefused', message });
   lastTold.set(object, { message, at: Date.now() });
 }
 

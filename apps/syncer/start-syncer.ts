@@ -25,10 +25,9 @@ export interface SyncerOptions {
   registry: Registry;
 }
 
-export interface RunningSyncer {
+export interface RunningSyncer extends AsyncDisposable {
   /** Where the API servers of virtual clusters send their outgoing calls. */
   agentUrl: string;
-  stop: () => Promise<void>;
 }
 
 export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer> {
@@ -42,12 +41,11 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
     authority: database.installation.keys.agentCa,
     superClient: host.client,
     sessionOf: (clusterId) => sessions.get(clusterId),
-    log,
   });
   const sessions: Sessions = new Sessions({ database, host, queue, metrics, helperImage, log }, directory, policy);
   return {
     agentUrl: agent.url,
-    async stop() {
+    async [Symbol.asyncDispose]() {
       await agent.stop();
       await Promise.all([sessions.close(), host.close()]);
     },

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { AddressInfo, Server } from 'node:net';
+import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { errorCode, UserError } from './errors.ts';
 
 /** Starts listening and returns the port. `remedy` tells the user what to do if the port is taken. */
@@ -11,4 +11,22 @@ export async function listen(server: Server, host: string, port: number, remedy 
     throw new UserError(`Cannot listen on ${host}:${port}: ${reason}. ${remedy}`.trim());
   }
   return (server.address() as AddressInfo).port;
+}
+
+/** Throws if nothing could listen there. */
+export async function requireFreePort(host: string, port: number, remedy?: string): Promise<void> {
+  const probe = createServer((socket) => socket.destroy());
+  await listen(probe, host, port, remedy);
+  await probe[Symbol.asyncDispose]();
+}
+
+/** Returns a function that closes the server and every connection that it took, upgraded ones too. */
+export function closerOf(server: Server): () => Promise<void> {
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  return async () => {
+    const closed = server[Symbol.asyncDispose]();
+    for (const socket of sockets) socket.destroy();
+    await closed;
+  };
 }

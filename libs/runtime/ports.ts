@@ -1,6 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { createServer } from 'node:net';
-import { listen } from './listen.ts';
+import { requireFreePort } from './listen.ts';
 
 // Below the ranges of node ports and of outgoing connections, so neither takes a port between our check and its use.
 const FIRST_PORT = 20_000;
@@ -9,16 +8,7 @@ const ATTEMPTS = 200;
 
 const handedOut = new Set<number>();
 
-async function isFree(host: string, port: number): Promise<boolean> {
-  const probe = createServer();
-  try {
-    await listen(probe, host, port);
-  } catch {
-    return false;
-  }
-  await probe[Symbol.asyncDispose]();
-  return true;
-}
+const isFree = (host: string, port: number): Promise<boolean> => requireFreePort(host, port).then(() => true, () => false);
 
 /** Keeps `claimPort` from giving a port to anyone but the one who had it. */
 export function reservePort(port: number): void {

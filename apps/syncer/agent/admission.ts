@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { KubeError } from '#libs/kube/kube-error';
+import { sendJson } from '#libs/kube/proxy';
 import { Refusal } from '#libs/translate/refusal';
 import type { PatchOperation } from '#libs/translate/service-allocation';
-import { sendJson } from './replies.ts';
 
 // An API server takes objects of 3 MiB, and a review holds two.
 const LARGEST_REVIEW_BYTES = 7 * 2 ** 20;

@@ -1,0 +1,36 @@
+import { createServer } from 'node:https';
+import type { ClusterDirectory } from '#libs/db/cluster-directory';
+import type { Database } from '#libs/db/database';
+import { serveApi } from '#libs/kube/proxy';
+import { issueCertificate } from '#libs/pki/certificates';
+import { closerOf, listen } from '#libs/runtime/listen';
+import { Credentials } from './credentials.ts';
+import { Gateway } from './gateway.ts';
+import { Upstreams } from './upstreams.ts';
+
+export interface GatewayOptions {
+  database: Database;
+  directory: ClusterDirectory;
+  host: string;
+  port: number;
+  /** The address in kubeconfigs. */
+  url: string;
+}
+
+/** One HTTPS port for every virtual cluster. */
+export async function startGateway({ database, directory, host, port, url }: GatewayOptions): Promise<AsyncDisposable> {
+  await using cleanUp = new AsyncDisposableStack();
+  const hosts = [new URL(url).hostname.replace(/^\[|\]$/g, ''), 'localhost', '127.0.0.1', '::1'];
+  const identity = await issueCertificate(database.installation.keys.gatewayCa, { commonName: 'vcm-gateway', hosts });
+  const gateway = new Gateway(
+    cleanUp.adopt(await Credentials.open(database), (credentials) => credentials.close()),
+    cleanUp.adopt(new Upstreams(directory), (upstreams) => upstreams.close()),
+  );
+  // An upload through exec or a proxy may take any time. Clients keep an idle connection for 90 seconds.
+  const server = createServer({ ...identity, requestTimeout: 0, keepAliveTimeout: 120_000, keepAlive: true, noDelay: true });
+  serveApi(server, (request, response) => gateway.handle(request, response));
+  const close = closerOf(server);
+  await listen(server, host, port, 'Choose another with --gateway-port.');
+  cleanUp.defer(close);
+  return cleanUp.move();
+}

@@ -1,0 +1,68 @@
+import { connectionTo, frontProxyCertificate } from '#libs/control-plane/access';
+import type { ClusterDirectory } from '#libs/db/cluster-directory';
+import type { ClusterRecord } from '#libs/db/cluster-record';
+import { KubeError } from '#libs/kube/kube-error';
+import { Upstream } from '#libs/kube/proxy';
+
+// Within the time that kubectl gives to discovery.
+const HOLD_MS = 25_000;
+
+export interface ClusterUpstreams {
+  /** Presents the front proxy's certificate, and so may name the user. */
+  trusted: Upstream;
+  /** Presents nothing. */
+  plain: Upstream;
+}
+
+const isGone = (record: ClusterRecord | undefined): boolean => !record || record.deletedAt !== null;
+
+/** A syncer that cannot do its work must not lock users out, so it need only have had its say. */
+const isServing = ({ conditions }: ClusterRecord): boolean =>
+  Boolean(conditions.ControlPlaneReady?.status && conditions.SyncerReady);
+
+/** The connections to each virtual cluster's API server. */
+export class Upstreams {
+  private readonly open = new Map<string, { epoch: number; upstreams: Promise<ClusterUpstreams> }>();
+  private readonly stopListening: () => void;
+
+  constructor(private readonly directory: ClusterDirectory) {
+    this.stopListening = directory.onChange((id) => {
+      const record = directory.get(id);
+      if (isGone(record) || record?.epoch !== this.open.get(id)?.epoch) this.drop(id);
+    });
+  }
+
+  /** Waits a while for a cluster that is coming up. */
+  async of(id: string): Promise<ClusterUpstreams> {
+    const record = await this.directory.waitFor(id, (now) => !now || isGone(now) || isServing(now), HOLD_MS);
+    if (!record || isGone(record)) throw new KubeError(404, 'NotFound', 'There is no such cluster.');
+    const { endpoint, epoch, conditions } = record;
+    if (!endpoint || !conditions.ControlPlaneReady?.status) {
+      throw new KubeError(503, 'ServiceUnavailable', 'The cluster is not up. "vcm get" tells why.');
+    }
+    const entry = this.open.get(id) ?? { epoch, upstreams: this.connect(record, endpoint) };
+    this.open.set(id, entry);
+    return entry.upstreams;
+  }
+
+  close(): void {
+    this.stopListening();
+    for (const id of this.open.keys()) this.drop(id);
+  }
+
+  private async connect(record: ClusterRecord, endpoint: string): Promise<ClusterUpstreams> {
+    const keys = this.directory.keysOf(record);
+    return {
+      trusted: new Upstream(connectionTo(endpoint, keys, await frontProxyCertificate(keys))),
+      plain: new Upstream(connectionTo(endpoint, keys)),
+    };
+  }
+
+  private drop(id: string): void {
+    this.open.get(id)?.upstreams.then(
+      ({ trusted, plain }) => [trusted, plain].forEach((upstream) => upstream.close()),
+      () => undefined,
+    );
+    this.open.delete(id);
+  }
+}

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { LocalPlane } from '#libs/control-plane/local-plane';
+import { argumentsOf } from '#libs/control-plane/program';
+import type { Node } from '#libs/kube/objects';
+import { NODES } from '#libs/kube/resources';
+import { writeFiles } from '#libs/runtime/files';
+import type { Logger } from '#libs/runtime/logger';
+import { until } from '#libs/runtime/until';
+import type { AddressBlock } from '../address-block.ts';
+import { buildImage } from './build-image.ts';
+import { NODE_NAME, nodeFiles } from './config.ts';
+import { CONTAINERD_SOCKET, HELPER_COMMAND, HELPER_IMAGE, loadImage } from './images.ts';
+import { NODE_DIR, NODE_PROGRAMS } from './isolation.ts';
+import type { Sandbox } from './sandbox.ts';
+import { provisionVolumes } from './volumes.ts';
+
+export interface NodeOptions {
+  sandbox: Sandbox;
+  block: AddressBlock;
+  local: LocalPlane;
+  /** Resolves when the control plane is ready. */
+  isReady: Promise<unknown>;
+  log: Logger;
+  cleanUp: AsyncDisposableStack;
+}
+
+async function startRuntime(sandbox: Sandbox): Promise<void> {
+  const [socket, archive] = [join(sandbox.dir, CONTAINERD_SOCKET), join(sandbox.dir, 'helper.tar')];
+  await rm(socket, { force: true });
+  const containerd = sandbox.start('containerd', ['containerd', '--config', `${NODE_DIR}/containerd.toml`]);
+  if (!existsSync(archive)) await buildImage(archive, { name: HELPER_IMAGE, command: HELPER_COMMAND });
+  await until('containerd', () => {
+    if (containerd.lastFailure) throw new Error(containerd.lastFailure);
+    return existsSync(socket);
+  });
+  await loadImage(sandbox.dir, archive);
+}
+
+const takesPods = ({ spec, status }: Node): boolean =>
+  Boolean(status?.conditions?.some(({ type, status: state }) => type === 'Ready' && state === 'True')) &&
+  !spec?.taints?.some(({ key }) => key === 'node.kubernetes.io/not-ready');
+
+/** Starts containerd, the kubelet, kube-proxy and the volume provisioner, and resolves when the node takes pods. */
+export async function startNode({ sandbox, block, local, isReady, log, cleanUp }: NodeOptions): Promise<void> {
+  await writeFiles(sandbox.dir, await nodeFiles(local.plane, block));
+  await mkdir(join(sandbox.dir, 'pod-logs'), { recursive: true });
+  await startRuntime(sandbox);
+  await isReady;
+  const kubeletFlags = {
+    config: `${NODE_DIR}/kubelet.yaml`,
+    kubeconfig: `${NODE_DIR}/kubelet.kubeconfig`,
+    'root-dir': `${NODE_DIR}/kubelet`,
+    'cert-dir': `${NODE_DIR}/kubelet/pki`,
+    'hostname-override': NODE_NAME,
+    'node-ip': block.nodeIp,
+  };
+  const kubelet = sandbox.start('kubelet', [`${NODE_PROGRAMS}/kubelet`, ...argumentsOf(kubeletFlags)]);
+  cleanUp.use(await provisionVolumes(local.client, sandbox.dir, log));
+  await until('the embedded node', async () => {
+    const node = await local.client.get(NODES, { name: NODE_NAME });
+    if (!node && kubelet.lastFailure) throw new Error(kubelet.lastFailure);
+    return node && takesPods(node);
+  });
+  // It reads its node's address once, at its start.
+  sandbox.start('kube-proxy', [`${NODE_PROGRAMS}/kube-proxy`, `--config=${NODE_DIR}/proxy.yaml`]);
+}

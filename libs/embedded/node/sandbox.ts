@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describeError, UserError } from '#libs/runtime/errors';
+import { writeFiles } from '#libs/runtime/files';
+import type { Logger } from '#libs/runtime/logger';
+import { run } from '#libs/runtime/run';
+import { SupervisedProcess } from '#libs/runtime/supervised-process';
+import { until } from '#libs/runtime/until';
+import { digest } from '#libs/translate/names';
+import { KUBERNETES_NODE, programPath } from '#setup/programs';
+import type { AddressBlock } from '../address-block.ts';
+import { createCgroups, isUnified, removeCgroup, type Cgroup } from './cgroups.ts';
+import { initScript, SYSTEM_CGROUP } from './isolation.ts';
+import { connectToHost } from './link.ts';
+
+const NAMESPACES = ['--net', '--pid', '--mount', '--cgroup'];
+
+// Its arguments: cgroups to join, "--", and a command.
+const JOIN_CGROUPS = 'while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs" || exit; shift; done; shift; exec "$@"';
+const inCgroups = (paths: string[]): string[] => ['sh', '-c', JOIN_CGROUPS, 'sh', ...paths, '--'];
+
+/** The namespaces and cgroups that the embedded node lives in. They go with it, and so does all that it changed. */
+export class Sandbox implements AsyncDisposable {
+  private readonly processes: SupervisedProcess[] = [];
+  private initPid = '';
+
+  private constructor(
+    readonly dir: string,
+    private readonly block: AddressBlock,
+    private readonly cgroups: Cgroup[],
+    private readonly log: Logger,
+  ) {}
+
+  static async open(dir: string, block: AddressBlock, log: Logger): Promise<Sandbox> {
+    await writeFiles(dir, { 'resolv.conf': `nameserver ${block.uplinkDns}\n` });
+    let sandbox: Sandbox | undefined;
+    try {
+      // After a `kill -9`, the last node's processes take a moment to leave these.
+      const cgroups = await until('its cgroups', () => createCgroups(`vcm-${digest(dir)}`), { timeoutMs: 10_000 });
+      sandbox = new Sandbox(dir, block, cgroups, log);
+      await sandbox.isolate();
+      return sandbox;
+    } catch (error) {
+      await sandbox?.[Symbol.asyncDispose]();
+      throw new UserError(
+        `Cannot make the embedded node: ${describeError(error)}. It needs root with all capabilities. ` +
+          'Without those, give vcm a cluster with --super-kubeconfig.',
+      );
+    }
+  }
+
+  /** Runs a command in the node, to its end. */
+  run(command: string[], input?: string): Promise<string> {
+    return run(this.inside(command), { input });
+  }
+
+  /** Keeps a program running in the node. */
+  start(name: string, command: string[]): SupervisedProcess {
+    const cgroups = this.cgroups.map((cgroup) => (isUnified(cgroup) ? join(cgroup.path, SYSTEM_CGROUP) : cgroup.path));
+    return this.supervise(name, [...inCgroups(cgroups), ...this.inside(command)]);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all(this.processes.map((each) => each.stop()));
+    const removeAll = (): Promise<unknown> => Promise.all(this.cgroups.map(({ path }) => removeCgroup(path)));
+    await until("the node's processes to end", removeAll, { timeoutMs: 20_000 });
+    // The kernel would remove it too, but later.
+    if (this.initPid) await run(['ip', 'link', 'delete', this.block.linkName]).catch(() => undefined);
+  }
+
+  private inside(command: string[]): string[] {
+    return ['nsenter', '--target', this.initPid, ...NAMESPACES, ...command];
+  }
+
+  private supervise(name: string, [command = '', ...args]: string[], onEnd?: () => void): SupervisedProcess {
+    const supervised = new SupervisedProcess({
+      name,
+      command,
+      args,
+      cwd: this.dir,
+      logFile: join(this.dir, 'logs', `${name}.log`),
+      stopSignal: 'SIGKILL',
+      onFailure: (cause) => {
+        this.log.warn({ cause }, 'A program of the embedded node ended');
+        onEnd?.();
+      },
+    });
+    this.processes.push(supervised);
+    return supervised;
+  }
+
+  private async isolate(): Promise<void> {
+    const unshare = ['unshare', ...NAMESPACES, '--kill-child', '--mount-proc'];
+    const init = ['sh', '-c', initScript(this.cgroups), programPath(KUBERNETES_NODE)];
+    const command = [...inCgroups(this.cgroups.map(({ path }) => path)), ...unshare, ...init];
+    // New namespaces would have no network, and the pid of the old ones must never be entered again.
+    const holder = this.supervise('node', command, () => {
+      this.log.error('The embedded node is gone. Restart vcm to bring it back.');
+      for (const each of this.processes) void each.stop();
+    });
+    const findInit = async (): Promise<string | false> => {
+      if (holder.lastFailure) throw new Error(holder.lastFailure);
+      const pid = (await readFile(`/proc/${holder.pid}/task/${holder.pid}/children`, 'utf8')).trim();
+      return pid !== '' && existsSync(`/proc/${pid}/root/run/ready`) && pid;
+    };
+    this.initPid = await until('its namespaces', findInit, { timeoutMs: 10_000, intervalMs: 10 });
+    await this.shareOutControllers(String(holder.pid));
+    await connectToHost(this.initPid, this.block);
+    const uplink = ['--configure', '--mtu=65520', `--cidr=${this.block.uplinkCidr}`, '--disable-host-loopback'];
+    this.supervise('uplink', ['slirp4netns', ...uplink, this.initPid, 'uplink']);
+  }
+
+  /** In cgroup v2, only a cgroup without processes can hand its controllers down. */
+  private async shareOutControllers(holderPid: string): Promise<void> {
+    for (const { path } of this.cgroups.filter(isUnified)) {
+      await writeFile(join(path, SYSTEM_CGROUP, 'cgroup.procs'), holderPid);
+      const controllers = await readFile(join(path, 'cgroup.controllers'), 'utf8');
+      await writeFile(join(path, 'cgroup.subtree_control'), controllers.replace(/\w+/g, '+$&'));
+    }
+  }
+}
