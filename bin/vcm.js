@@ -8,7 +8,8 @@ const isServer = args[0] === 'up';
 
 if (isServer || !existsSync(main)) {
   const { prepare, NODE_PATH } = await import('../setup/prepare.js');
-  const hasOwnSuperCluster = process.env.VCM_SUPER_KUBECONFIG || args.some((arg) => arg.startsWith('--super-kubeconfig'));
+  const hasOwnSuperCluster =
+    process.env.VCM_SUPER_KUBECONFIG || args.some((arg) => arg.startsWith('--super-kubeconfig'));
   await prepare({ node: isServer && !hasOwnSuperCluster, tests: false });
   if (NODE_PATH === process.execPath) await import(main.href);
   else (await import('../setup/hand-over.js')).handOver([NODE_PATH, fileURLToPath(main), ...args]);

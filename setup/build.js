@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { announce, runStep } from './commands.js';
 import { ROOT } from './root.js';
 
-
 /** @type {(path: string) => string[]} */
 const sourcesIn = (path) =>
   readdirSync(join(ROOT, path), { recursive: true, encoding: 'utf8' })

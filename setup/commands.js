@@ -15,5 +15,6 @@ export const isOnPath = (command) => spawnSync('sh', ['-c', 'command -v "$0"', c
  */
 export const runStep = (command, args, options) => {
   const { status, error } = spawnSync(command, args, { stdio: ['ignore', 2, 2], ...options });
-  if (status !== 0) throw new SetupError(`"${[command, ...args].join(' ')}" failed${error ? `: ${error.message}` : ''}`);
+  if (status !== 0)
+    throw new SetupError(`"${[command, ...args].join(' ')}" failed${error ? `: ${error.message}` : ''}`);
 };

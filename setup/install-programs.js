@@ -18,8 +18,18 @@ export const installPrograms = async (sets) => {
   const micromamba = await findMicromamba();
   mkdirSync(CACHE_DIR, { recursive: true });
   for (const [index, set] of missing.entries()) {
-    announce(`Installing ${set.name} ${set.version} from conda-forge into ${CACHE_DIR} (${index + 1} of ${missing.length})`);
-    const args = [join(CACHE_DIR, '.lock'), 'sh', '-c', INSTALL, micromamba, prefixOf(set), `${set.name}=${set.version}`];
+    announce(
+      `Installing ${set.name} ${set.version} from conda-forge into ${CACHE_DIR} (${index + 1} of ${missing.length})`,
+    );
+    const args = [
+      join(CACHE_DIR, '.lock'),
+      'sh',
+      '-c',
+      INSTALL,
+      micromamba,
+      prefixOf(set),
+      `${set.name}=${set.version}`,
+    ];
     runStep('flock', args, { env: { ...process.env, MAMBA_ROOT_PREFIX: join(CACHE_DIR, 'mamba') } });
   }
 };

@@ -11,7 +11,10 @@ const EXPIRY_CHECK_MS = 500;
 export class Credentials {
   private readonly mirror: Mirror<Credential>;
   private readonly connections = new Map<string, Set<Socket>>();
-  private readonly expiry = setInterval(() => this.connections.keys().forEach((id) => this.enforce(id)), EXPIRY_CHECK_MS);
+  private readonly expiry = setInterval(
+    () => this.connections.keys().forEach((id) => this.enforce(id)),
+    EXPIRY_CHECK_MS,
+  );
 
   private constructor({ changes, prisma }: Database) {
     this.mirror = new Mirror(changes, 'Credential', (ids) =>

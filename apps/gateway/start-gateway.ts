@@ -27,7 +27,13 @@ export async function startGateway({ database, directory, host, port, url }: Gat
     cleanUp.adopt(new Upstreams(directory), (upstreams) => upstreams.close()),
   );
   // An upload through exec or a proxy may take any time. Clients keep an idle connection for 90 seconds.
-  const server = createServer({ ...identity, requestTimeout: 0, keepAliveTimeout: 120_000, keepAlive: true, noDelay: true });
+  const server = createServer({
+    ...identity,
+    requestTimeout: 0,
+    keepAliveTimeout: 120_000,
+    keepAlive: true,
+    noDelay: true,
+  });
   serveApi(server, (request, response) => gateway.handle(request, response));
   const close = closerOf(server);
   await listen(server, host, port, 'Choose another with --gateway-port.');

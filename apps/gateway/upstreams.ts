@@ -16,9 +16,11 @@ export interface ClusterUpstreams {
 
 const isGone = (record: ClusterRecord | undefined): boolean => !record || record.deletedAt !== null;
 
+const hasApiServer = ({ conditions: { ControlPlaneReady: ready } }: ClusterRecord): boolean =>
+  Boolean(ready?.status || ready?.reason === 'Degraded');
+
 /** A syncer that cannot do its work must not lock users out, so it need only have had its say. */
-const isServing = ({ conditions }: ClusterRecord): boolean =>
-  Boolean(conditions.ControlPlaneReady?.status && conditions.SyncerReady);
+const isServing = (record: ClusterRecord): boolean => hasApiServer(record) && 'SyncerReady' in record.conditions;
 
 /** The connections to each virtual cluster's API server. */
 export class Upstreams {
@@ -36,8 +38,8 @@ export class Upstreams {
   async of(id: string): Promise<ClusterUpstreams> {
     const record = await this.directory.waitFor(id, (now) => !now || isGone(now) || isServing(now), HOLD_MS);
     if (!record || isGone(record)) throw new KubeError(404, 'NotFound', 'There is no such cluster.');
-    const { endpoint, epoch, conditions } = record;
-    if (!endpoint || !conditions.ControlPlaneReady?.status) {
+    const { endpoint, epoch } = record;
+    if (!endpoint || !hasApiServer(record)) {
       throw new KubeError(503, 'ServiceUnavailable', 'The cluster is not up. "vcm get" tells why.');
     }
     const entry = this.open.get(id) ?? { epoch, upstreams: this.connect(record, endpoint) };

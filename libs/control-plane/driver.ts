@@ -2,6 +2,9 @@ import type { VirtualPlane } from './virtual-cluster.ts';
 
 export type ClusterSpec = Pick<VirtualPlane, 'id' | 'release' | 'keys' | 'serviceCidr' | 'apiIp'>;
 
+/** The API server is ready, but another program is down. */
+export class Degraded extends Error {}
+
 /** One launch of a virtual cluster's programs. */
 export interface ControlPlane {
   endpoint: string;

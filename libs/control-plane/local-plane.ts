@@ -10,6 +10,7 @@ import { SupervisedProcess } from '#libs/runtime/supervised-process';
 import { until } from '#libs/runtime/until';
 import { COREDNS, ETCD, kubernetesServer, programPath } from '#setup/programs';
 import { adminConnection } from './access.ts';
+import { Degraded } from './driver.ts';
 import { argumentsOf, endpointOf, type Plane, type Program } from './program.ts';
 import { ETCD_SOCKET } from './programs/etcd.ts';
 
@@ -62,16 +63,16 @@ export class LocalPlane {
 
   /** Resolves if the control plane is ready, and otherwise throws the reason. */
   async requireReady(): Promise<true> {
-    const down = this.processes.find(({ pid }) => pid === undefined);
-    if (down) throw new Error(down.lastFailure);
     try {
       await this.client.text('/readyz', { timeoutMs: 5000 });
-      return true;
     } catch (error) {
       const failing = error instanceof KubeError && error.message.match(/(?<=^\[-\])\S+/gm);
       if (failing) throw new Error(`The API server is waiting for ${failing.join(', ')}`);
       throw new Error(this.lastFailure ?? `The API server does not answer: ${describeError(error)}`);
     }
+    const down = this.processes.find(({ pid }) => pid === undefined);
+    if (down) throw new Degraded(down.lastFailure);
+    return true;
   }
 
   async stop(): Promise<void> {

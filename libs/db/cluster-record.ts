@@ -1,3 +1,4 @@
+import type { Phase } from '#libs/contract/clusters';
 import type { Prisma } from './generated/client.ts';
 
 /** What the super cluster has allocated to a virtual cluster. It never changes. */
@@ -24,8 +25,6 @@ export interface ClusterRecord extends Omit<Row, 'labels' | 'network' | 'conditi
 
 /** Prisma knows nothing of what is inside a JSON column. */
 export const asRecord = (row: Row): ClusterRecord => row as ClusterRecord;
-
-export type Phase = 'Pending' | 'Running' | 'Updating' | 'Sleeping' | 'Deleting';
 
 export function phaseOf({ deletedAt, conditions }: ClusterRecord): Phase {
   if (deletedAt) return 'Deleting';

@@ -8,12 +8,24 @@ import { openInstallation, type Installation } from './installation.ts';
 import { migrate } from './migrate.ts';
 import { Sealer } from './sealer.ts';
 
-export interface Database {
-  prisma: PrismaClient;
-  installation: Installation;
-  sealer: Sealer;
-  changes: ChangeFeed;
-  close: () => Promise<void>;
+export class Database implements AsyncDisposable {
+  constructor(
+    readonly prisma: PrismaClient,
+    readonly installation: Installation,
+    readonly sealer: Sealer,
+    readonly changes: ChangeFeed,
+    private readonly pool: pg.Pool,
+  ) {}
+
+  answers(): Promise<boolean> {
+    return this.pool.query('SELECT 1').then(Boolean, () => false);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.changes.close();
+    await this.prisma.$disconnect();
+    await this.pool.end();
+  }
 }
 
 async function migrateThrough(pool: pg.Pool): Promise<void> {
@@ -35,13 +47,7 @@ export async function openDatabase(url: string, masterKey: string, log: Logger):
     const prisma = new PrismaClient({ adapter: new PrismaPg(pool) });
     const sealer = new Sealer(masterKey);
     const installation = await openInstallation(prisma, sealer);
-    const changes = new ChangeFeed(config, log);
-    const close = async (): Promise<void> => {
-      await changes.close();
-      await prisma.$disconnect();
-      await pool.end();
-    };
-    return { prisma, installation, sealer, changes, close };
+    return new Database(prisma, installation, sealer, new ChangeFeed(config, log), pool);
   } catch (error) {
     await pool.end();
     throw error;

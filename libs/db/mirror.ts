@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ChangeFeed } from './change-feed.ts';
 
 const RETRY_MS = 500;
@@ -74,11 +75,14 @@ export class Mirror<Row extends { id: string }> {
     const ids = this.stale === 'all' ? undefined : [...this.stale];
     [this.stale, this.nextRead] = [new Set(), undefined];
     const found = await this.load(ids);
-    const affected = new Set(ids ?? this.rows.keys());
-    for (const id of affected) if (!this.rows.delete(id)) affected.delete(id);
-    for (const row of found) {
-      this.rows.set(row.id, row);
-      affected.add(row.id);
+    const fresh = new Map(found.map((row) => [row.id, row]));
+    const affected = [...new Set([...(ids ?? this.rows.keys()), ...fresh.keys()])].filter(
+      (id) => !isDeepStrictEqual(this.rows.get(id), fresh.get(id)),
+    );
+    for (const id of affected) {
+      const row = fresh.get(id);
+      if (row) this.rows.set(id, row);
+      else this.rows.delete(id);
     }
     for (const id of affected) for (const listener of this.listeners) listener(id);
   }

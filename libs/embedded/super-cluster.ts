@@ -12,6 +12,7 @@ import { until } from '#libs/runtime/until';
 import { DEFAULT_RELEASE } from '#setup/programs';
 import { claimAddressBlock } from './address-block.ts';
 import { explainMissingNode } from './no-node.ts';
+import { nodeDirIn } from './node/images.ts';
 import { startNode } from './node/node.ts';
 import { Sandbox } from './node/sandbox.ts';
 import { describeSuperCluster } from './super-plane.ts';
@@ -24,8 +25,6 @@ export interface EmbeddedSuperCluster extends AsyncDisposable {
   hostIp: string;
   hasNode: boolean;
 }
-
-export const nodeDirIn = (superDir: string): string => join(superDir, 'node');
 
 async function samePortAsBefore(path: string, host: string): Promise<number> {
   const port = await claimPort(host, Number(await readIfPresent(path)));

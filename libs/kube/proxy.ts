@@ -25,11 +25,22 @@ function sendFailure(response: ServerResponse, error: unknown): void {
   const failure = error instanceof KubeError ? error : new KubeError(503, 'ServiceUnavailable', describeError(error));
   const { status: code, reason, message } = failure;
   if (code === 429) response.setHeader('retry-after', 1);
-  sendJson(response, code, { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure', message, reason, code });
+  sendJson(response, code, {
+    kind: 'Status',
+    apiVersion: 'v1',
+    metadata: {},
+    status: 'Failure',
+    message,
+    reason,
+    code,
+  });
 }
 
 /** Gives plain requests and upgrades to one handler. What it throws is answered as an API server would. */
-export function serveApi(server: Server, handle: (request: IncomingMessage, response: ServerResponse) => Promise<void>): void {
+export function serveApi(
+  server: Server,
+  handle: (request: IncomingMessage, response: ServerResponse) => Promise<void>,
+): void {
   const serve = (request: IncomingMessage, response: ServerResponse): void =>
     void handle(request, response).catch((error: unknown) => sendFailure(response, error));
   server.on('request', serve);
@@ -86,12 +97,23 @@ export class Upstream {
 
   constructor({ server, tls: { servername, rejectUnauthorized = true, ...identity } }: Connection) {
     const secureContext = createSecureContext(identity);
-    this.agent = new Agent({ keepAlive: true, noDelay: true, timeout: IDLE_MS, secureContext, servername, rejectUnauthorized });
+    this.agent = new Agent({
+      keepAlive: true,
+      timeout: IDLE_MS,
+      secureContext,
+      servername,
+      rejectUnauthorized,
+    });
     this.url = new URL(server);
   }
 
   /** Resolves to the server's status, once its answer has begun. */
-  forward(request: IncomingMessage, response: ServerResponse, path: string, added: OutgoingHttpHeaders): Promise<number> {
+  forward(
+    request: IncomingMessage,
+    response: ServerResponse,
+    path: string,
+    added: OutgoingHttpHeaders,
+  ): Promise<number> {
     return new Promise((resolve, reject) => {
       if (request.socket.destroyed) throw new Error('The client has gone');
       const outgoing = httpsRequest(this.url, {
@@ -100,7 +122,7 @@ export class Upstream {
         path: this.url.pathname.replace(/\/$/, '') + path,
         headers: { ...headersFor(request), ...added },
       });
-      outgoing.on('error', reject);
+      outgoing.on('error', reject).setNoDelay(true);
       outgoing.on('response', (reply) => {
         relay(reply, response);
         resolve(response.statusCode);

@@ -8,7 +8,11 @@ const ATTEMPTS = 200;
 
 const handedOut = new Set<number>();
 
-const isFree = (host: string, port: number): Promise<boolean> => requireFreePort(host, port).then(() => true, () => false);
+const isFree = (host: string, port: number): Promise<boolean> =>
+  requireFreePort(host, port).then(
+    () => true,
+    () => false,
+  );
 
 /** Keeps `claimPort` from giving a port to anyone but the one who had it. */
 export function reservePort(port: number): void {

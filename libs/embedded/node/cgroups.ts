@@ -21,7 +21,8 @@ async function hierarchies(name: string): Promise<Cgroup[]> {
     /^(?:\S+ ){3}(\S+) (\/sys\/fs\/cgroup\S*) .* - (cgroup2?) \S+ (\S+)$/gm,
   );
   return mounts.toArray().map(([, root = '', mountPoint = '', type = '', options = '']) => {
-    const [, , own = root] = memberships.find(([, list]) => options.split(',').includes(list?.split(',')[0] ?? '')) ?? [];
+    const [, , own = root] =
+      memberships.find(([, list]) => options.split(',').includes(list?.split(',')[0] ?? '')) ?? [];
     // Under our own where that can be, so that our limits hold. In v2, a cgroup with processes cannot share out.
     return { type, mountPoint, options, path: join(mountPoint, relative(root, own), name) };
   });

@@ -70,7 +70,10 @@ function proxyConfig({ podCidr }: AddressBlock): object {
 /** The files that containerd, the kubelet and kube-proxy read. */
 export async function nodeFiles(plane: Plane, block: AddressBlock): Promise<Record<string, string>> {
   const { keys } = plane;
-  const kubelet = await issueCertificate(keys.ca, { commonName: `system:node:${NODE_NAME}`, organization: 'system:nodes' });
+  const kubelet = await issueCertificate(keys.ca, {
+    commonName: `system:node:${NODE_NAME}`,
+    organization: 'system:nodes',
+  });
   return {
     'containerd.toml': containerdConfig(),
     'pods.conflist': JSON.stringify(networkConfig(block)),

@@ -5,6 +5,8 @@ import { run } from '#libs/runtime/run';
 
 export const CONTAINERD_SOCKET = 'containerd.sock';
 
+export const nodeDirIn = (superDir: string): string => join(superDir, 'node');
+
 /** Busybox from this machine: every pod's sandbox, and the syncer's helper. So a node needs no registry. */
 export const HELPER_IMAGE = 'vcm.local/helper:1';
 export const HELPER_COMMAND = ['sh', '-c', 'sleep infinity & wait'];
@@ -22,7 +24,9 @@ export async function loadImage(nodeDir: string, archive: string): Promise<strin
     return output.match(/(?<=^unpacking )\S+/gm) ?? [];
   } catch (error) {
     const cause = describeError(error);
-    const remedy = cause.includes('failed to dial') ? 'Is vcm up running?' : 'It must be a plain tar, as docker save writes.';
+    const remedy = cause.includes('failed to dial')
+      ? 'Is vcm up running?'
+      : 'It must be a plain tar, as docker save writes.';
     throw new UserError(`Cannot load ${archive}: ${cause}. ${remedy}`);
   }
 }

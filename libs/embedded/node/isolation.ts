@@ -26,11 +26,7 @@ function cgroupMounts(cgroups: Cgroup[]): string[] {
     ({ type, options, mountPoint }) => `mkdir -p ${mountPoint}; mount -t ${type} -o ${options} cgroup ${mountPoint}`,
   );
   if (!cgroups.some(isUnified)) return ['mount -t tmpfs tmpfs /sys/fs/cgroup', ...mounts];
-  return [
-    ...mounts,
-    `mkdir /sys/fs/cgroup/${SYSTEM_CGROUP}`,
-    `echo 0 >/sys/fs/cgroup/${SYSTEM_CGROUP}/cgroup.procs`,
-  ];
+  return [...mounts, `mkdir /sys/fs/cgroup/${SYSTEM_CGROUP}`, `echo 0 >/sys/fs/cgroup/${SYSTEM_CGROUP}/cgroup.procs`];
 }
 
 /**

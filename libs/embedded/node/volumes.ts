@@ -73,7 +73,8 @@ async function reclaim(client: KubeClient, dir: string, { metadata, spec, status
 /** The default StorageClass: a directory on the node for each claim. */
 export async function provisionVolumes(client: KubeClient, nodeDir: string, log: Logger): Promise<AsyncDisposable> {
   const dir = join(nodeDir, 'volumes');
-  const onError = (error: unknown, key: string): void => log.warn({ key, cause: describeError(error) }, 'A volume failed');
+  const onError = (error: unknown, key: string): void =>
+    log.warn({ key, cause: describeError(error) }, 'A volume failed');
   await client.create(STORAGE_CLASSES, LOCAL_CLASS).catch(tolerate(409));
   const controllers = new AsyncDisposableStack();
   const reconcileClaim = async (claim: Claim): Promise<void> => {

@@ -1,0 +1,17 @@
+import { InvalidArgumentError } from 'commander';
+
+export interface ClusterName {
+  tenant: string;
+  name: string;
+}
+
+export function parseClusterName(text: string): ClusterName {
+  const [, tenant, name] = /^([^/.]+)\/([^/.]+)$/.exec(text) ?? [];
+  if (!tenant || !name) throw new InvalidArgumentError('Name a cluster as TENANT/NAME, such as team-a/dev.');
+  return { tenant, name };
+}
+
+export const clustersPath = (tenant: string): string => `/tenants/${encodeURIComponent(tenant)}/clusters`;
+
+export const clusterPath = ({ tenant, name }: ClusterName): string =>
+  `${clustersPath(tenant)}/${encodeURIComponent(name)}`;

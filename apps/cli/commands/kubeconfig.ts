@@ -1,0 +1,41 @@
+import { resolve } from 'node:path';
+import { Option, type Command } from 'commander';
+import { describeError, UserError } from '#libs/runtime/errors';
+import { writePrivateFile } from '#libs/runtime/files';
+import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
+import { clusterPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
+
+interface KubeconfigOptions {
+  role?: string;
+  ttl?: string;
+}
+
+export async function fetchKubeconfig(
+  api: ApiClient,
+  cluster: ClusterName,
+  { role, ttl }: KubeconfigOptions = {},
+): Promise<string> {
+  const body = { role, ttl: /^\d+$/.test(ttl ?? '') ? Number(ttl) : ttl };
+  return (await api.send('POST', `${clusterPath(cluster)}/kubeconfigs`, body)).text();
+}
+
+/** Returns the file's whole path. */
+export async function saveKubeconfig(file: string, text: string): Promise<string> {
+  await writePrivateFile(file, text).catch((error: unknown) => {
+    throw new UserError(`Cannot write ${file}: ${describeError(error)}. "vcm kubeconfig" gives another kubeconfig.`);
+  });
+  return resolve(file);
+}
+
+export function addKubeconfigCommand(program: Command): void {
+  clientCommand(program, 'kubeconfig', 'issue a kubeconfig, and print it')
+    .argument('<tenant/name>', 'the cluster', parseClusterName)
+    .addOption(new Option('--role <role>', 'by default your own').choices(['admin', 'edit', 'view']))
+    .option('--ttl <duration>', 'how long it is valid, such as 12h; by default 30d')
+    .option('--file <path>', 'write it to a file that only you can read')
+    .action(async (cluster: ClusterName, options: ClientOptions & KubeconfigOptions & { file?: string }) => {
+      const text = await fetchKubeconfig(await ApiClient.open(options), cluster, options);
+      if (options.file) console.log(await saveKubeconfig(options.file, text));
+      else process.stdout.write(text);
+    });
+}

@@ -1,0 +1,39 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { readIfPresent, writePrivateFile } from '#libs/runtime/files';
+
+export const DEFAULT_DATA_DIR = join(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'vcm');
+const LAST_STARTED = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'vcm', 'last-started');
+
+/** Where things are in a data directory. */
+export function layoutOf(
+  dataDir: string,
+): Record<
+  'lock' | 'masterKey' | 'installation' | 'address' | 'token' | 'postgres' | 'superCluster' | 'clusters',
+  string
+> {
+  return {
+    lock: join(dataDir, 'lock'),
+    masterKey: join(dataDir, 'encryption-key'),
+    installation: join(dataDir, 'installation'),
+    address: join(dataDir, 'address'),
+    token: join(dataDir, 'admin-token'),
+    postgres: join(dataDir, 'postgres'),
+    superCluster: join(dataDir, 'super'),
+    clusters: join(dataDir, 'clusters'),
+  };
+}
+
+export const readValue = async (path: string): Promise<string | undefined> => (await readIfPresent(path))?.trim();
+
+/** Leaves word for the client commands of how to find this instance. */
+export async function advertiseInstance(dataDir: string, address: string): Promise<void> {
+  await writePrivateFile(layoutOf(dataDir).address, `${address}\n`);
+  // A service's account may have no home to write in. --data-dir still finds the instance then.
+  await writePrivateFile(LAST_STARTED, `${dataDir}\n`).catch(() => undefined);
+}
+
+/** The data directory that was asked for, or else that of the instance which this user started last. */
+export async function findDataDir(given: string | undefined): Promise<string> {
+  return resolve(given ?? (await readValue(LAST_STARTED)) ?? DEFAULT_DATA_DIR);
+}

@@ -1,0 +1,22 @@
+import { Command } from 'commander';
+import { UserError } from '#libs/runtime/errors';
+import { addClusterCommands } from './commands/clusters.ts';
+import { addImageCommands } from './commands/images.ts';
+import { addKubeconfigCommand } from './commands/kubeconfig.ts';
+import { addUpCommand } from './commands/up.ts';
+
+const program = new Command('vcm')
+  .description('A real Kubernetes cluster for every team, on one shared cluster')
+  .showHelpAfterError('Add --help for the usage.');
+
+for (const add of [addUpCommand, addClusterCommands, addKubeconfigCommand, addImageCommands]) add(program);
+
+// As in `vcm list | head`.
+process.stdout.on('error', () => undefined);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(error instanceof UserError ? `vcm: ${error.message}` : error);
+  process.exit(1);
+}

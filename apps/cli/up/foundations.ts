@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { openDatabase, type Database } from '#libs/db/database';
+import { HELPER_IMAGE } from '#libs/embedded/node/images';
+import { NO_NODE } from '#libs/embedded/no-node';
+import { startPostgres } from '#libs/embedded/postgres';
+import { startSuperCluster } from '#libs/embedded/super-cluster';
+import type { Logger } from '#libs/runtime/logger';
+import type { UpOptions } from '../commands/up.ts';
+import { layoutOf } from '../local-instance.ts';
+import { ensureAdministrator, lockDataDir, masterKeyFor, requireSameInstallation } from './data-dir.ts';
+import { preflight, type SuperCluster } from './preflight.ts';
+
+/** What the product's own services stand on. */
+export interface Foundations {
+  database: Database;
+  superCluster: SuperCluster & { helperImage?: string; description: string };
+}
+
+async function startDatabase(dataDir: string, log: Logger, cleanUp: AsyncDisposableStack): Promise<Database> {
+  const masterKey = await masterKeyFor(dataDir);
+  const url = process.env.DATABASE_URL || cleanUp.use(await startPostgres(layoutOf(dataDir).postgres, log)).url;
+  const database = cleanUp.use(await openDatabase(url, masterKey, log));
+  await requireSameInstallation(dataDir, database);
+  await ensureAdministrator(dataDir, database);
+  return database;
+}
+
+async function startEmbedded(
+  dataDir: string,
+  log: Logger,
+  cleanUp: AsyncDisposableStack,
+): Promise<Foundations['superCluster']> {
+  const embedded = cleanUp.use(await startSuperCluster(layoutOf(dataDir).superCluster, log));
+  const description = embedded.hasNode ? `embedded, with the kubeconfig ${embedded.kubeconfigPath}` : NO_NODE;
+  return { connection: embedded.connection, hostIp: embedded.hostIp, helperImage: HELPER_IMAGE, description };
+}
+
+export async function startFoundations(
+  options: UpOptions,
+  log: Logger,
+  cleanUp: AsyncDisposableStack,
+): Promise<Foundations> {
+  const { dataDir } = options;
+  // A second start with the same flags is told of the first, not of its ports. And bad settings make no directory.
+  const isNew = !existsSync(dataDir);
+  if (!isNew) cleanUp.use(await lockDataDir(dataDir));
+  const external = await preflight(options);
+  if (isNew) cleanUp.use(await lockDataDir(dataDir));
+  const database = await startDatabase(dataDir, log, cleanUp);
+  const superCluster = external
+    ? { ...external, description: (await external.connection()).server }
+    : await startEmbedded(dataDir, log, cleanUp);
+  return { database, superCluster };
+}

@@ -1,0 +1,53 @@
+import { createSocket } from 'node:dgram';
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { KubeClient } from '#libs/kube/client';
+import type { ConnectionSource } from '#libs/kube/connection';
+import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
+import { NAMESPACES, pathOf } from '#libs/kube/resources';
+import { describeError, UserError } from '#libs/runtime/errors';
+import { requireFreePort } from '#libs/runtime/listen';
+import type { UpOptions } from '../commands/up.ts';
+
+export interface SuperCluster {
+  connection: ConnectionSource;
+  /** Where its pods reach this machine. */
+  hostIp: string;
+}
+
+/** This machine's address on the way to a host. Connecting a UDP socket sends nothing. */
+async function addressTowards(server: string): Promise<string> {
+  const { address, family } = await lookup(new URL(server).hostname.replace(/^\[|\]$/g, ''));
+  await using socket = createSocket(family === 6 ? 'udp6' : 'udp4');
+  socket.connect(443, address);
+  await once(socket, 'connect');
+  return socket.address().address;
+}
+
+async function reachSuperCluster(kubeconfig: string): Promise<SuperCluster> {
+  const connection = await kubeconfigConnection(kubeconfig);
+  const { server } = await connection();
+  const client = new KubeClient(connection);
+  try {
+    await client.text(pathOf(NAMESPACES, { name: 'kube-system' }), { signal: AbortSignal.timeout(10_000) });
+    return { connection, hostIp: await addressTowards(server) };
+  } catch (error) {
+    throw new UserError(`Cannot use the super cluster at ${server}: ${describeError(error)}. Check it with kubectl.`);
+  } finally {
+    await client.close();
+  }
+}
+
+/** Finds what is wrong with the settings before anything is changed. Returns the super cluster that they name. */
+export async function preflight(options: UpOptions): Promise<SuperCluster | undefined> {
+  const { port, gatewayPort, advertiseAddress, superKubeconfig } = options;
+  if (/[^!-~]/.test(process.env.VCM_ADMIN_TOKEN ?? '')) {
+    throw new UserError('VCM_ADMIN_TOKEN must be printable ASCII without spaces, as it is sent in a header.');
+  }
+  if (port === gatewayPort) throw new UserError(`--port and --gateway-port are both ${port}. Give each its own.`);
+  await requireFreePort(options.host, port, 'Choose another with --port.');
+  await requireFreePort(options.gatewayHost, gatewayPort, 'Choose another with --gateway-port.');
+  if (advertiseAddress)
+    await requireFreePort(advertiseAddress, 0, '--advertise-address must be an address of this machine.');
+  return superKubeconfig ? reachSuperCluster(superKubeconfig) : undefined;
+}

@@ -1,0 +1,54 @@
+import { Injectable, type ExecutionContext } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import { AuthGuard } from '@nestjs/passport';
+import { name as validName } from '#libs/contract/common';
+import { Database } from '#libs/db/database';
+import { Problem } from '../http/problem.ts';
+import { covers, Requires, type Access, type Grant, type GuardedRequest, type Principal } from './access.ts';
+
+const NO_KEY = 'Send an API key in the header "Authorization: Bearer KEY".';
+
+/** Stands before every route. */
+@Injectable()
+export class AccessGuard extends AuthGuard('bearer') {
+  constructor(
+    private readonly reflector: Reflector,
+    private readonly database: Database,
+  ) {
+    super();
+  }
+
+  override async canActivate(context: ExecutionContext): Promise<boolean> {
+    const needs: Access | undefined = this.reflector.get(Requires, context.getHandler());
+    if (needs === 'nothing') return true;
+    const request = context.switchToHttp().getRequest<GuardedRequest>();
+    // passport would also take a key from the query, where it ends up in logs.
+    if (!request.headers.authorization) throw new Problem(401, NO_KEY);
+    await super.canActivate(context);
+    const { user, params } = request;
+    if (!user || !needs) return false;
+    if (needs === 'platform' && !user.isPlatformAdmin) throw new Problem(403, 'This needs a platform administrator.');
+    // Names and ids are all of this form, and Postgres must never see a NUL.
+    const odd = Object.entries(params).find(([, value]) => !validName.safeParse(value).success);
+    if (odd) throw Problem.inField(404, odd[0], 'There is none of that name.');
+    if (params.tenant !== undefined) request.grant = await this.grant(user, params.tenant);
+    if (needs === 'platform' || needs === 'sign-in' || (request.grant && covers(request.grant.role, needs)))
+      return true;
+    throw new Problem(403, `This needs the role ${needs}, and yours is ${request.grant?.role}.`);
+  }
+
+  override handleRequest<User>(error: unknown, user: User | undefined): User {
+    if (error) throw error;
+    if (!user) throw new Problem(401, `The key is unknown, expired or revoked. ${NO_KEY}`);
+    return user;
+  }
+
+  private async grant(principal: Principal, name: string): Promise<Grant> {
+    const tenant = await this.database.prisma.tenant.findUnique({ where: { name } });
+    const role = principal.isPlatformAdmin ? 'admin' : principal.roles.get(tenant?.id ?? '');
+    // The same answer whether or not the tenant exists.
+    if (!role) throw new Problem(403, `You have no role in a tenant named "${name}".`);
+    if (!tenant) throw new Problem(404, `There is no tenant "${name}". Create it with POST /v1/tenants.`);
+    return { principal, tenant, role };
+  }
+}

@@ -1,0 +1,23 @@
+import { Injectable } from '@nestjs/common';
+import { PassportStrategy } from '@nestjs/passport';
+import { Strategy } from 'passport-http-bearer';
+import { Database } from '#libs/db/database';
+import { hashToken } from '#libs/db/tokens';
+import type { Principal } from './access.ts';
+
+@Injectable()
+export class BearerStrategy extends PassportStrategy(Strategy) {
+  constructor(private readonly database: Database) {
+    super();
+  }
+
+  async validate(token: string): Promise<Principal | undefined> {
+    const key = await this.database.prisma.apiKey.findUnique({ where: { hash: hashToken(token) } });
+    if (!key || (key.expiresAt && key.expiresAt < new Date())) return undefined;
+    return {
+      name: `key:${key.id}`,
+      isPlatformAdmin: key.tenantId === null,
+      roles: new Map(key.tenantId ? [[key.tenantId, key.role]] : []),
+    };
+  }
+}

@@ -1,0 +1,107 @@
+import { Body, Controller, Delete, Get, Param, Patch, Post, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import * as contract from '#libs/contract/clusters';
+import type { Cluster, CreateCluster, UpdateCluster } from '#libs/contract/clusters';
+import { pageOf, pageQuery, waitQuery, type Page, type PageQuery, type WaitQuery } from '#libs/contract/common';
+import type { ClusterRecord } from '#libs/db/cluster-record';
+import { Caller, Granted, visibleTenants, type Grant, type Principal } from '../auth/access.ts';
+import { Operation } from '../http/operation.ts';
+import { toPage } from '../http/paging.ts';
+import { Problem } from '../http/problem.ts';
+import { Settings } from '../settings.ts';
+import { ClustersService } from './clusters.service.ts';
+import { showCluster } from './show-cluster.ts';
+
+const ALL = 'tenants/:tenant/clusters';
+const ONE = `${ALL}/:cluster`;
+const returns = contract.cluster;
+
+@Controller('v1')
+export class ClustersController {
+  constructor(
+    private readonly clusters: ClustersService,
+    private readonly settings: Settings,
+  ) {}
+
+  @Post(ALL)
+  @Operation({ summary: 'Create a cluster', needs: 'edit', status: 201, returns })
+  async createCluster(
+    @Granted() { tenant }: Grant,
+    @Body({ schema: contract.createCluster }) body: CreateCluster,
+    @Query({ schema: waitQuery }) query: WaitQuery,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Cluster> {
+    const record = await this.clusters.create(tenant, body);
+    reply.header('location', `/v1/tenants/${tenant.name}/clusters/${record.name}`);
+    return this.showSettled(record, query);
+  }
+
+  @Get('clusters')
+  @Operation({ summary: 'List the clusters of all your tenants', needs: 'sign-in', returns: pageOf(returns) })
+  async listAllClusters(
+    @Caller() caller: Principal,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<Cluster>> {
+    const records = await this.clusters.listAcross(visibleTenants(caller), query);
+    return toPage(
+      records.map((record) => showCluster(record, this.settings)),
+      query,
+      ({ id }) => id,
+    );
+  }
+
+  @Get(ALL)
+  @Operation({ summary: "List a tenant's clusters", needs: 'view', returns: pageOf(returns) })
+  async listClusters(
+    @Granted() { tenant }: Grant,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<Cluster>> {
+    const records = await this.clusters.listOf(tenant, query);
+    return toPage(
+      records.map((record) => showCluster(record, this.settings)),
+      query,
+      ({ name }) => name,
+    );
+  }
+
+  @Get(ONE)
+  @Operation({ summary: 'Read a cluster', needs: 'view', returns })
+  async getCluster(
+    @Granted() { tenant }: Grant,
+    @Param('cluster') name: string,
+    @Query({ schema: waitQuery }) query: WaitQuery,
+  ): Promise<Cluster> {
+    return this.showSettled(await this.clusters.find(tenant, name), query);
+  }
+
+  @Patch(ONE)
+  @Operation({ summary: 'Change a cluster', needs: 'edit', returns })
+  async updateCluster(
+    @Granted() { tenant }: Grant,
+    @Param('cluster') name: string,
+    @Body({ schema: contract.updateCluster }) body: UpdateCluster,
+    @Query({ schema: waitQuery }) query: WaitQuery,
+  ): Promise<Cluster> {
+    return this.showSettled(await this.clusters.update(await this.clusters.find(tenant, name), body), query);
+  }
+
+  @Delete(ONE)
+  @Operation({ summary: 'Delete a cluster: 200 once it is gone, and 202 before', needs: 'admin', returns })
+  async deleteCluster(
+    @Granted() { tenant }: Grant,
+    @Param('cluster') name: string,
+    @Query({ schema: waitQuery }) { wait }: WaitQuery,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Cluster> {
+    const record = await this.clusters.delete(await this.clusters.find(tenant, name));
+    const remaining = await this.clusters.settled(record, wait);
+    if (remaining) reply.status(202);
+    return showCluster(remaining ?? record, this.settings);
+  }
+
+  private async showSettled(record: ClusterRecord, { wait }: WaitQuery): Promise<Cluster> {
+    const settled = await this.clusters.settled(record, wait);
+    if (!settled) throw new Problem(404, `The cluster "${record.name}" has been deleted.`);
+    return showCluster(settled, this.settings);
+  }
+}

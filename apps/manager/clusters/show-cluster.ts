@@ -1,0 +1,25 @@
+import type { Cluster } from '#libs/contract/clusters';
+import { CONDITION_TYPES, phaseOf, type ClusterRecord } from '#libs/db/cluster-record';
+import { serverOf, type Settings } from '../settings.ts';
+
+export function showCluster(record: ClusterRecord, settings: Settings): Cluster {
+  const { name, id, description, labels } = record;
+  const conditions = CONDITION_TYPES.map((type): Cluster['conditions'][number] => {
+    const condition = record.conditions[type];
+    if (!condition) return { type, status: 'Unknown', reason: 'NotStarted' };
+    return { type, ...condition, status: condition.status ? 'True' : 'False' };
+  });
+  return {
+    name,
+    tenant: record.tenant.name,
+    id,
+    version: record.versionName,
+    release: record.version.release,
+    phase: phaseOf(record),
+    conditions,
+    server: serverOf(settings, id),
+    description,
+    labels,
+    createdAt: record.createdAt.toISOString(),
+  };
+}

@@ -1,0 +1,50 @@
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import type { Database } from '#libs/db/database';
+import { describeError, errorCode } from '#libs/runtime/errors';
+import type { Logger } from '#libs/runtime/logger';
+import { Problem } from './problem.ts';
+
+export const LARGEST_BODY_BYTES = 64 * 1024;
+
+const BY_STATUS: Record<number, string | undefined> = {
+  413: `The body is larger than ${LARGEST_BODY_BYTES / 1024} KiB.`,
+  415: 'Send the body as JSON, with "Content-Type: application/json".',
+};
+
+// Prisma's codes for a row that went, or came to be referred to, between our look and our write.
+const RACES = new Set(['P2003', 'P2025']);
+
+function statusOf(error: unknown): number | undefined {
+  if (error instanceof HttpException) return error.getStatus();
+  return error instanceof Error && 'statusCode' in error ? Number(error.statusCode) : undefined;
+}
+
+export function sendProblem(reply: FastifyReply, { status, details }: Problem): void {
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  if (status === 429 || status === 503) reply.header('retry-after', 1);
+  reply.status(status).type('application/problem+json').send(details);
+}
+
+/** Answers every failure with problem details. */
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  constructor(
+    private readonly database: Database,
+    private readonly log: Logger,
+  ) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    void this.problemFor(error).then((problem) => sendProblem(host.switchToHttp().getResponse(), problem));
+  }
+
+  private async problemFor(error: unknown): Promise<Problem> {
+    if (error instanceof Problem) return error;
+    const status = statusOf(error);
+    if (status && status < 500) return new Problem(status, BY_STATUS[status] ?? describeError(error));
+    if (RACES.has(errorCode(error) ?? '')) return new Problem(409, 'Another request changed this first. Try again.');
+    if (!(await this.database.answers())) return new Problem(503, 'The database does not answer. Try again shortly.');
+    this.log.error({ err: error }, 'A request failed');
+    return new Problem(500, "The request failed. The server's log has the cause.");
+  }
+}

@@ -1,0 +1,40 @@
+import { Module } from '@nestjs/common';
+import { APP_GUARD } from '@nestjs/core';
+import { PassportModule } from '@nestjs/passport';
+import { AccessGuard } from './auth/access.guard.ts';
+import { BearerStrategy } from './auth/bearer.strategy.ts';
+import { ClustersController } from './clusters/clusters.controller.ts';
+import { ClustersService } from './clusters/clusters.service.ts';
+import { NamespacesController } from './clusters/namespaces.controller.ts';
+import { VersionsController } from './clusters/versions.controller.ts';
+import { VersionsService } from './clusters/versions.service.ts';
+import { KeysController } from './keys/keys.controller.ts';
+import { KeysService } from './keys/keys.service.ts';
+import { KubeconfigsController } from './kubeconfigs/kubeconfigs.controller.ts';
+import { KubeconfigsService } from './kubeconfigs/kubeconfigs.service.ts';
+import { SystemController } from './system/system.controller.ts';
+import { TenantsController } from './tenants/tenants.controller.ts';
+import { TenantsService } from './tenants/tenants.service.ts';
+
+@Module({
+  imports: [PassportModule.register({ session: false })],
+  controllers: [
+    TenantsController,
+    KeysController,
+    ClustersController,
+    KubeconfigsController,
+    NamespacesController,
+    VersionsController,
+    SystemController,
+  ],
+  providers: [
+    { provide: APP_GUARD, useClass: AccessGuard },
+    BearerStrategy,
+    TenantsService,
+    KeysService,
+    ClustersService,
+    KubeconfigsService,
+    VersionsService,
+  ],
+})
+export class ManagerModule {}

@@ -1,0 +1,29 @@
+import type { Driver } from '#libs/control-plane/driver';
+import type { ClusterDirectory } from '#libs/db/cluster-directory';
+import type { ClusterRecord } from '#libs/db/cluster-record';
+import type { Database } from '#libs/db/database';
+import type { KubeClient } from '#libs/kube/client';
+import type { Logger } from '#libs/runtime/logger';
+import type { Owner } from '#libs/translate/ownership';
+
+export interface ReconcilerOptions {
+  database: Database;
+  directory: ClusterDirectory;
+  driver: Driver;
+  /** The super cluster. */
+  host: KubeClient;
+  log: Logger;
+}
+
+/** What the steps work with. */
+export interface Context extends ReconcilerOptions {
+  /** Has a cluster reconciled again. */
+  revisit: (id: string, afterMs?: number) => void;
+  /** Aborted when the reconciler stops. */
+  signal: AbortSignal;
+}
+
+export const ownerOf = ({ database }: Context, { id }: ClusterRecord): Owner => ({
+  installationId: database.installation.id,
+  clusterId: id,
+});

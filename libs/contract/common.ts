@@ -1,0 +1,74 @@
+import { z } from 'zod';
+
+export const LONGEST_WAIT_SECONDS = 600;
+
+export const name = z
+  .string()
+  .regex(
+    /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
+    'Use 1 to 63 lowercase letters, digits and hyphens, with no hyphen at either end',
+  );
+
+/** Free text on one line. */
+export const text = (longest: number): z.ZodString =>
+  z
+    .string()
+    .max(longest)
+    .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'Leave out control characters');
+
+export const role = z.enum(['admin', 'edit', 'view']);
+export type Role = z.infer<typeof role>;
+
+export const moment = z.iso.datetime();
+
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+const DURATION = /^(\d+[smhd])+$/;
+
+function secondsIn(duration: string | number): number {
+  if (typeof duration === 'number') return duration;
+  const parts = [...duration.matchAll(/(\d+)([smhd])/g)];
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_SECONDS[unit] ?? 0), 0);
+}
+
+const DURATION_HELP = 'Give whole seconds, or a duration such as "90m", "12h" or "30d"';
+
+/** Seconds, or a duration such as `1h30m`. It is read as seconds. */
+export const duration = z
+  .union([z.int(), z.string().max(20).regex(DURATION, DURATION_HELP)], DURATION_HELP)
+  .transform(secondsIn)
+  .refine((seconds) => seconds >= 1 && seconds <= 365 * 86_400, 'Give a time from 1 second to 365 days')
+  .describe(DURATION_HELP);
+
+export const waitQuery = z.strictObject({
+  wait: z.coerce
+    .number('Give a number of seconds')
+    .min(0)
+    .max(LONGEST_WAIT_SECONDS)
+    .default(0)
+    .describe('Seconds to wait for the outcome'),
+});
+export type WaitQuery = z.infer<typeof waitQuery>;
+
+export const pageQuery = z.strictObject({
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  after: text(200).optional().describe('The "next" of the page before'),
+});
+export type PageQuery = z.infer<typeof pageQuery>;
+
+export interface Page<Item> {
+  items: Item[];
+  next?: string;
+}
+
+export const pageOf = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
+  z.object({ items: z.array(item), next: z.string().optional() });
+
+/** RFC 9457. */
+export const problem = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  detail: z.string(),
+  errors: z.array(z.object({ field: z.string(), detail: z.string() })).optional(),
+});
+export type ProblemDetails = z.infer<typeof problem>;
