@@ -16,10 +16,15 @@ const common = {
   },
 };
 
+// Only root can start a node with real containers.
+const isRoot = process.getuid() === 0;
+if (!isRoot) console.warn('Not running as root: the tests in test/node, which start containers, are left out.');
+
 export default {
   testTimeout: 180_000,
   projects: [
     { ...common, displayName: 'unit', testMatch: ['<rootDir>/{apps,libs,setup}/**/*.spec.ts'] },
-    { ...common, displayName: 'e2e', testMatch: ['<rootDir>/test/**/*.spec.ts'] },
+    { ...common, displayName: 'e2e', testMatch: ['<rootDir>/test/e2e/**/*.spec.ts'] },
+    ...(isRoot ? [{ ...common, displayName: 'node', testMatch: ['<rootDir>/test/node/**/*.spec.ts'] }] : []),
   ],
 };

@@ -29,7 +29,8 @@ function createAdapter(): FastifyAdapter {
   const adapter = new FastifyAdapter({
     bodyLimit: LARGEST_BODY_BYTES,
     requestTimeout: 30_000,
-    frameworkErrors: (_error: Error, _request: FastifyRequest, reply: FastifyReply) => sendProblem(reply, new Problem(400, 'The path is not well formed.')),
+    frameworkErrors: (_error: Error, _request: FastifyRequest, reply: FastifyReply) =>
+      sendProblem(reply, new Problem(400, 'The path is not well formed.')),
   });
   const server = adapter.getInstance();
   const parseJson = server.getDefaultJsonParser('error', 'error');

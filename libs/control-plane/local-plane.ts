@@ -12,7 +12,7 @@ import { COREDNS, ETCD, kubernetesServer, programPath } from '#setup/programs';
 import { adminConnection } from './access.ts';
 import { Degraded } from './driver.ts';
 import { argumentsOf, endpointOf, type Plane, type Program } from './program.ts';
-import { ETCD_SOCKET } from './programs/etcd.ts';
+import { ETCD_PEER_SOCKET, ETCD_SOCKET } from './programs/etcd.ts';
 
 function commandOf({ name }: Program, release: string): string {
   return programPath(name === 'etcd' ? ETCD : name === 'coredns' ? COREDNS : kubernetesServer(release), name);
@@ -103,6 +103,7 @@ export class LocalPlane {
         cwd: this.dir,
         env,
         logFile: join(this.dir, 'logs', `${name}.log`),
+        leftovers: name === 'etcd' ? [ETCD_SOCKET, ETCD_PEER_SOCKET].map((socket) => join(this.dir, socket)) : [],
         // Only etcd holds data. The API server would take a minute to let go of its watches.
         stopSignal: name === 'etcd' ? 'SIGTERM' : 'SIGKILL',
         onFailure,

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '#libs/runtime/backoff';
+import { errorCode } from '#libs/runtime/errors';
 import type { KubeClient, ListOptions, Page } from './client.ts';
 import { hasStatus, KubeError } from './kube-error.ts';
 import { keyOf, type KubeObject } from './objects.ts';
@@ -13,7 +14,7 @@ export interface ReflectorOptions<T> extends Omit<ListOptions, 'signal'> {
   /** Stores nothing and begins at the present: listeners hear of each object as it is written. */
   passing?: boolean;
   onError?: (error: unknown) => void;
-  /** A watch that says nothing for this long is taken for dead. API servers send a bookmark every minute. */
+  /** A watch that says nothing for this long may be dead, and is opened anew. That is no failure: some kinds get no bookmarks. */
   silenceMs?: number;
 }
 
@@ -69,6 +70,7 @@ export class Reflector<T extends KubeObject> extends Store<T> {
         await this.watch();
       } catch (error) {
         if (signal.aborted) return;
+        if (errorCode(error) === 'UND_ERR_BODY_TIMEOUT') continue;
         // 410: our version is too old. 504: it is newer than the server's, whose data went back in time.
         mustList ||= hasStatus(error, 410, 504);
         this.failure = error;

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { KubeClient } from './client.ts';
+import { tolerate } from './kube-error.ts';
 import { timestamp, type KubeObject } from './objects.ts';
 import { EVENTS, type Resource } from './resources.ts';
 
@@ -12,22 +13,24 @@ export interface Warning {
   message: string;
 }
 
-/** Writes a warning event about an object. The same warning is always the same event. */
+/** Writes a warning event about an object. The same warning is always the same event. A namespace that is going takes none. */
 export async function writeWarning(
   client: KubeClient,
   { apiVersion, kind }: Resource,
   { metadata: { name, namespace, uid } }: KubeObject,
   { component, reason, message }: Warning,
 ): Promise<void> {
-  await client.replace(EVENTS, {
-    metadata: { name: `vcm.${hash('sha256', `${uid} ${message}`).slice(0, 25)}`, namespace: namespace ?? 'default' },
-    involvedObject: { apiVersion, kind, name, namespace, uid },
-    type: 'Warning',
-    reason,
-    message,
-    source: { component },
-    firstTimestamp: timestamp(),
-    lastTimestamp: timestamp(),
-    count: 1,
-  });
+  await client
+    .replace(EVENTS, {
+      metadata: { name: `vcm.${hash('sha256', `${uid} ${message}`).slice(0, 25)}`, namespace: namespace ?? 'default' },
+      involvedObject: { apiVersion, kind, name, namespace, uid },
+      type: 'Warning',
+      reason,
+      message,
+      source: { component },
+      firstTimestamp: timestamp(),
+      lastTimestamp: timestamp(),
+      count: 1,
+    })
+    .catch(tolerate(403, 404));
 }

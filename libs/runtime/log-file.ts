@@ -3,7 +3,8 @@ import { dirname } from 'node:path';
 
 const LARGEST_BYTES = 10 * 2 ** 20;
 const CHECK_EVERY_MS = 60_000;
-const TAIL_BYTES = 500;
+const TAIL_BYTES = 8192;
+const QUOTED_LENGTH = 400;
 
 /** A file that a child process appends its output to. When it grows large, its text moves to `PATH.1`. */
 export class LogFile {
@@ -20,7 +21,7 @@ export class LogFile {
     const tail = Buffer.alloc(TAIL_BYTES);
     const start = Math.max(0, fstatSync(this.descriptor).size - TAIL_BYTES);
     const length = readSync(this.descriptor, tail, 0, TAIL_BYTES, start);
-    return tail.toString('utf8', 0, length).trim().split('\n').at(-1) || 'no output';
+    return tail.toString('utf8', 0, length).trim().split('\n').at(-1)?.slice(0, QUOTED_LENGTH) || 'no output';
   }
 
   close(): void {

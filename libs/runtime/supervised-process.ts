@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import { backoffMs } from './backoff.ts';
 import { LogFile } from './log-file.ts';
 
@@ -11,6 +12,8 @@ export interface ProcessSpec {
   cwd?: string;
   /** The whole environment besides PATH: ours holds secrets that no child needs. */
   env?: Record<string, string>;
+  /** Files that a killed run leaves in the way of the next. */
+  leftovers?: string[];
   stopSignal?: NodeJS.Signals;
   /** How long the process has to obey `stopSignal` before it is killed. */
   stopTimeoutMs?: number;
@@ -55,6 +58,7 @@ export class SupervisedProcess {
   private launch(): void {
     const { name, command, args, cwd, env } = this.spec;
     const startedAt = Date.now();
+    for (const path of this.spec.leftovers ?? []) rmSync(path, { force: true });
     // Its own session keeps the terminal's Ctrl-C from it, so that we stop things in order.
     const child = spawn('setpriv', ['--pdeathsig', 'KILL', '--', command, ...args], {
       cwd,

@@ -19,8 +19,8 @@ const name = fc
   .filter((each) => SUBDOMAIN.test(each));
 
 describe('super namespaces', () => {
-  test('are valid, name their cluster, and never collide', () => {
-    fc.assert(
+  test('are valid, name their cluster, and never collide', async () => {
+    await fc.assert(
       fc.property(id, namespace, id, namespace, (oneId, one, otherId, other) => {
         const mapped = superNamespace(oneId, one);
         expect(mapped).toMatch(LABEL);
@@ -38,8 +38,8 @@ describe('super namespaces', () => {
   });
 });
 
-test('the names of copies are valid and never collide', () => {
-  fc.assert(
+test('the names of copies are valid and never collide', async () => {
+  await fc.assert(
     fc.property(name, name, (one, other) => {
       expect(copyName(one)).toMatch(SUBDOMAIN);
       expect(copyName(one).length).toBeLessThanOrEqual(253);

@@ -3,7 +3,8 @@ import type { Program } from '../program.ts';
 // Sockets in the control plane's private directory: nothing on the network reaches etcd. It wants a port in their names.
 export const ETCD_SOCKET = 'etcd-client:0';
 export const ETCD_URL = `unix://${ETCD_SOCKET}`;
-const PEER_URL = 'unix://etcd-peer:0';
+export const ETCD_PEER_SOCKET = 'etcd-peer:0';
+const PEER_URL = `unix://${ETCD_PEER_SOCKET}`;
 
 export function etcd(): Program {
   return {

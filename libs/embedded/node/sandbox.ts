@@ -90,7 +90,7 @@ export class Sandbox implements AsyncDisposable {
     return supervised;
   }
 
-  private async isolate(): Promise<void> {
+  async isolate(): Promise<void> {
     const unshare = ['unshare', ...NAMESPACES, '--kill-child', '--mount-proc'];
     const init = ['sh', '-c', initScript(this.cgroups), programPath(KUBERNETES_NODE)];
     const command = [...inCgroups(this.cgroups.map(({ path }) => path)), ...unshare, ...init];

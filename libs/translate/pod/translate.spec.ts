@@ -61,8 +61,8 @@ const anyPod = fc
   .map(([spec, metadata]) => pod(spec, metadata));
 
 describe('any pod', () => {
-  test('translates the same way twice, is left untouched, and then needs no update', () => {
-    fc.assert(
+  test('translates the same way twice, is left untouched, and then needs no update', async () => {
+    await fc.assert(
       fc.property(anyPod, (source) => {
         const before = JSON.stringify(source);
         const copy = JSON.parse(JSON.stringify(newCopy(translatePod(source, scope))));
@@ -74,11 +74,11 @@ describe('any pod', () => {
     );
   });
 
-  test('keeps fields from a newer Kubernetes, going down and coming up', () => {
+  test('keeps fields from a newer Kubernetes, going down and coming up', async () => {
     const future = fc
       .jsonValue()
       .map((value) => JSON.parse(JSON.stringify({ value }).replaceAll('__proto__', 'proto')));
-    fc.assert(
+    await fc.assert(
       fc.property(anyPod, future, (source, futureField) => {
         const spec = {
           ...source.spec,
