@@ -1,5 +1,5 @@
 import type { Claim, Volume } from '#libs/kube/objects';
-import { MIRRORED_LABEL } from './classes.ts';
+import { MIRRORED } from './classes.ts';
 import { copyMetadata } from './metadata.ts';
 import type { Scope } from './policy.ts';
 import { Refusal } from './refusal.ts';
@@ -34,7 +34,7 @@ export function tenantVolume({ metadata: { name }, spec }: Volume, claim: Claim)
   const { capacity, accessModes, volumeMode, storageClassName, persistentVolumeReclaimPolicy, nodeAffinity } = spec;
   const { namespace, uid } = claim.metadata;
   return {
-    metadata: { name, labels: { [MIRRORED_LABEL]: 'true' } },
+    metadata: { name, annotations: MIRRORED },
     spec: {
       capacity,
       accessModes,

@@ -6,9 +6,10 @@ import { OUR_DOMAIN } from './ownership.ts';
 export const OFFERED_LABEL = `${OUR_DOMAIN}/offered`;
 
 /** Marks what the syncer put into a virtual cluster, and will take out again. */
-export const MIRRORED_LABEL = `${OUR_DOMAIN}/mirrored`;
+const MIRRORED_ANNOTATION = `${OUR_DOMAIN}/mirrored`;
+export const MIRRORED = { [MIRRORED_ANNOTATION]: 'true' };
 
-export const isMirrored = ({ metadata }: KubeObject): boolean => metadata.labels?.[MIRRORED_LABEL] === 'true';
+export const isMirrored = ({ metadata }: KubeObject): boolean => metadata.annotations?.[MIRRORED_ANNOTATION] === 'true';
 
 export function isOffered({ metadata }: KubeObject, byDefault: boolean): boolean {
   return (metadata.labels?.[OFFERED_LABEL] ?? String(byDefault)) === 'true';
@@ -29,8 +30,7 @@ export function tenantClass(
     ...(spec && { spec: { ...spec, parameters: undefined } }),
     metadata: {
       name: metadata.name,
-      labels: { [MIRRORED_LABEL]: 'true' },
-      annotations: pickKeys(metadata.annotations, marksDefault),
+      annotations: { ...pickKeys(metadata.annotations, marksDefault), ...MIRRORED },
     },
   };
 }

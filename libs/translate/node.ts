@@ -1,5 +1,5 @@
 import type { Labels, Node, Taint } from '#libs/kube/objects';
-import { MIRRORED_LABEL } from './classes.ts';
+import { MIRRORED } from './classes.ts';
 import { pickKeys } from './metadata.ts';
 import { OUR_DOMAIN } from './ownership.ts';
 
@@ -37,7 +37,7 @@ function inheritedBy({ metadata }: Node): Inherited | undefined {
 export function editsOf(vNode: Node | undefined): NodeEdits | undefined {
   const inherited = vNode && inheritedBy(vNode);
   if (!vNode || !inherited) return undefined;
-  const labels = pickKeys(vNode.metadata.labels, (key) => key !== MIRRORED_LABEL && !inherited.labels.includes(key));
+  const labels = pickKeys(vNode.metadata.labels, (key) => !inherited.labels.includes(key));
   const taints = (vNode.spec?.taints ?? []).filter((taint) => !inherited.taints.includes(taintId(taint)));
   const cordoned = Boolean(vNode.spec?.unschedulable) && !inherited.unschedulable;
   return cordoned || taints.length > 0 || Object.keys(labels).length > 0 ? { labels, taints, cordoned } : undefined;
@@ -73,8 +73,8 @@ export function virtualNode({ metadata: { name, labels = {} }, spec, status }: N
     metadata: {
       ...current?.metadata,
       name,
-      labels: { ...edits?.labels, ...labels, [MIRRORED_LABEL]: 'true' },
-      annotations: { ...current?.metadata.annotations, [FROM_NODE_ANNOTATION]: JSON.stringify(inherited) },
+      labels: { ...edits?.labels, ...labels },
+      annotations: { ...current?.metadata.annotations, ...MIRRORED, [FROM_NODE_ANNOTATION]: JSON.stringify(inherited) },
     },
     spec: {
       ...current?.spec,

@@ -4,11 +4,12 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import pg from 'pg';
 import { openDatabase } from '#libs/db/database';
-import { Prisma } from '#libs/db/generated/client';
+import * as generated from '#libs/db/generated/client';
 import { startPostgres } from '#libs/embedded/postgres';
 import { createLogger } from '#libs/runtime/logger';
 import { Instance } from '../support/instance.ts';
 
+const Prisma = { ...generated.Prisma };
 const KEY = 'k'.repeat(32);
 const log = createLogger('silent');
 const dir = mkdtempSync(join(tmpdir(), 'vcm-test-'));

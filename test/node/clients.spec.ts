@@ -35,11 +35,14 @@ test('Helm installs, upgrades and rolls back a chart with hooks', async () => {
   const chart = join(vcm.dir, 'chart');
   await writeChart(chart);
   for (const [args, hook, greeting] of [
-    [['install', 'app', chart, '--set=greeting=one'], 'pre-install', 'one'],
-    [['upgrade', 'app', chart, '--set=greeting=two'], 'post-upgrade', 'two'],
-    [['rollback', 'app', '1'], 'post-rollback', 'one'],
+    ['install app chart --set=greeting=one', 'pre-install', 'one'],
+    ['upgrade app chart --set=greeting=two', 'post-upgrade', 'two'],
+    ['rollback app 1', 'post-rollback', 'one'],
   ]) {
-    await output(['helm', ...args, '--wait', '--timeout=60s'], { env: { KUBECONFIG: dev.kubeconfig, HOME: vcm.dir } });
+    await output(['helm', ...args.split(' '), '--wait', '--timeout=60s'], {
+      cwd: vcm.dir,
+      env: { KUBECONFIG: dev.kubeconfig, HOME: vcm.dir },
+    });
     expect(await dev.run(`logs job/${hook}`)).toBe(hook);
     const { metadata } = (await dev.list('pods -l app=greeter')).find((each) => !each.metadata.deletionTimestamp);
     expect(await dev.sh(metadata.name, 'echo $GREETING')).toBe(greeting);

@@ -57,7 +57,14 @@ test('topology spread fills the zones evenly', async () => {
   const topologySpreadConstraints = [{ ...constraint, matchLabelKeys: ['pod-template-hash'] }];
   await dev.apply(deployment('spread', 6, { ...ON_SIMULATED, topologySpreadConstraints }));
   await dev.run('rollout status deployment/spread --timeout=60s');
-  expect((await nodesOf('spread')).map((name) => name[0]).sort((x, y) => x.localeCompare(y))).toEqual([...'aabbcc']);
+  expect((await nodesOf('spread')).map((name) => name[0]).sort((x, y) => x.localeCompare(y))).toEqual([
+    'a',
+    'a',
+    'b',
+    'b',
+    'c',
+    'c',
+  ]);
   await dev.run('delete deployment spread');
 });
 

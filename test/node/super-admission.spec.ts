@@ -109,8 +109,13 @@ test('a settled cluster causes no write for a minute', async () => {
   await old.run('rollout status deployment/web --timeout=60s');
   await old.run('create poddisruptionbudget web --selector=app=web --max-unavailable=50%');
   await sleep(12_000);
-  const before = [await writesTo(old), await writesTo(vcm.super)];
+  // The real node's kubelet reports on itself.
+  const writes = async () => [
+    await writesTo(old),
+    (await writesTo(vcm.super)).filter((line) => !line.includes('resource="nodes"')),
+  ];
+  const before = await writes();
   await sleep(60_000);
   expect(before[0].length).toBeGreaterThan(5);
-  expect([await writesTo(old), await writesTo(vcm.super)]).toEqual(before);
+  expect(await writes()).toEqual(before);
 });

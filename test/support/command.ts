@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 
 /** Runs a program to its end, and resolves to `{ code, stdout, stderr }` however it ends. */
-export function attempt([command, ...args], { input = '', env = {}, cwd = undefined } = {}) {
+export function attempt([command, ...args], { input = '', env = {}, cwd } = {}) {
   return new Promise((resolve) => {
     const options = { env: { ...process.env, ...env }, cwd, maxBuffer: 2 ** 28, timeout: 150_000 };
     const child = execFile(command, args, options, (error, stdout, stderr) =>

@@ -83,7 +83,7 @@ export class Instance {
   }
 
   /** Resolves to `{ status, headers, body }`. A `key` of null sends none. */
-  async request(method, path, body = undefined, key = this.adminKey) {
+  async request(method, path, body, key = this.adminKey) {
     const reply = await fetch(this.url + path, {
       method,
       headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
@@ -94,7 +94,7 @@ export class Instance {
   }
 
   /** The body of a request that must succeed. */
-  async call(method, path, body = undefined, key = this.adminKey) {
+  async call(method, path, body, key = this.adminKey) {
     const reply = await this.request(method, path, body, key);
     if (reply.status >= 300) throw new Error(`${method} ${path}: ${reply.status} ${JSON.stringify(reply.body)}`);
     return reply.body;
