@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { until } from '#libs/runtime/until';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { claim, container, deployment, ingress, object, pod, podWithClaim, service } from '../support/manifests.ts';
@@ -31,8 +32,8 @@ beforeAll(async () => {
     object('MutatingWebhookConfiguration', 'inject', webhook.configurationFor('pods')),
     object('LimitRange', `${old.superName()}/limits`, { spec: { limits } }),
   );
-  await eventually(async () =>
-    expect(await vcm.super.run('run probe --image=none --dry-run=server -o json')).toContain('injected'),
+  await until('the webhook', async () =>
+    (await vcm.super.run('run probe --image=none --dry-run=server -o json')).includes('injected'),
   );
 });
 
