@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { UserError } from '#libs/runtime/errors';
 import { addClusterCommands } from './commands/clusters.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
 import { addImageCommands } from './commands/images.ts';
 import { addKubeconfigCommand } from './commands/kubeconfig.ts';
 import { addUpCommand } from './commands/up.ts';
@@ -9,7 +10,12 @@ const program = new Command('vcm')
   .description('A real Kubernetes cluster for every team, on one shared cluster')
   .showHelpAfterError('Add --help for the usage.');
 
-for (const add of [addUpCommand, addClusterCommands, addKubeconfigCommand, addImageCommands]) add(program);
+for (const add of [addUpCommand, addClusterCommands, addKubeconfigCommand, addImageCommands, addDoctorCommand])
+  add(program);
+
+// A variable that is empty is not set.
+for (const [name, value] of Object.entries(process.env))
+  if (name.startsWith('VCM_') && !value) delete process.env[name];
 
 // As in `vcm list | head`.
 process.stdout.on('error', () => undefined);

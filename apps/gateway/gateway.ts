@@ -1,14 +1,23 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { MASTERS } from '#libs/control-plane/access';
+import type { AuditEntry, AuditTrail } from '#libs/db/audit-trail';
+import type { ClusterDirectory } from '#libs/db/cluster-directory';
+import type { ClusterRecord } from '#libs/db/cluster-record';
 import type { Credential, Role } from '#libs/db/generated/client';
 import { KubeError } from '#libs/kube/kube-error';
+import { accountIn } from '#libs/pki/service-account-token';
+import { RateLimiter } from '#libs/runtime/rate-limiter';
 import type { Credentials } from './credentials.ts';
+import { impersonation, isChange, isSession, requireWithinRole } from './restrictions.ts';
 import type { Upstreams } from './upstreams.ts';
 
 const CLUSTER_PATH = /^\/clusters\/([^/?]+)\/?(.*)$/s;
 const GROUPS: Record<Role, string> = { admin: MASTERS, edit: 'vcm:edit', view: 'vcm:view' };
 
 const unauthorized = (message: string): KubeError => new KubeError(401, 'Unauthorized', message);
+
+/** Node writes a header as Latin-1, and the API server reads it as UTF-8. */
+const asHeader = (text: string): string => Buffer.from(text).toString('latin1');
 
 /** Some clients drop the path of a kubeconfig's server. Our token names its cluster anyway. */
 function route(url: string, credential: Credential | undefined): { clusterId: string; path: string } {
@@ -19,14 +28,13 @@ function route(url: string, credential: Credential | undefined): { clusterId: st
   return { clusterId, path: named ? `/${rest}` : url };
 }
 
-/** The API server decides whether the user may impersonate. */
-function impersonation({ headersDistinct }: IncomingMessage): OutgoingHttpHeaders {
-  return Object.fromEntries(Object.entries(headersDistinct).filter(([name]) => name.startsWith('impersonate-')));
-}
-
 /** Authenticates a request, and passes it to its cluster's API server. */
 export class Gateway {
+  private readonly calls = new RateLimiter({ perSecond: 1000, burst: 5000 });
+
   constructor(
+    private readonly directory: ClusterDirectory,
+    private readonly audit: AuditTrail,
     private readonly credentials: Credentials,
     private readonly upstreams: Upstreams,
   ) {}
@@ -37,11 +45,50 @@ export class Gateway {
     if (!token) throw unauthorized('The gateway needs a bearer token, such as the one in a kubeconfig from vcm.');
     const credential = await this.credentials.authenticate(token, request.socket);
     const { clusterId, path } = route(request.url ?? '', credential);
-    const { trusted, plain } = await this.upstreams.of(clusterId);
-    // A token that the virtual cluster issued is for it to judge.
-    const [upstream, identity] = credential
-      ? [trusted, { 'x-remote-user': credential.username, 'x-remote-group': GROUPS[credential.role] }]
-      : [plain, { authorization }];
-    await upstream.forward(request, response, path, { ...impersonation(request), ...identity });
+    const cluster = this.directory.get(clusterId) ?? (credential && (await this.newCluster(clusterId)));
+    if (!cluster) throw new KubeError(404, 'NotFound', 'There is no such cluster.');
+    const actor = credential?.username.replace(/^vcm:/, '') ?? (await this.accountOf(token, cluster));
+    if (!this.calls.admits(`${clusterId} ${actor}`)) {
+      throw new KubeError(429, 'TooManyRequests', `You may make ${this.calls.limit.perSecond} requests a second.`);
+    }
+    const { remoteAddress: address = '' } = request.socket;
+    let status = 0;
+    try {
+      if (credential) requireWithinRole(credential.role, request);
+      const { trusted, plain } = await this.upstreams.of(clusterId);
+      const [upstream, identity] = credential
+        ? [trusted, { 'x-remote-user': asHeader(credential.username), 'x-remote-group': GROUPS[credential.role] }]
+        : [plain, { authorization }];
+      status = await upstream.forward(request, response, path, { ...impersonation(request), ...identity });
+    } catch (error) {
+      if (error instanceof KubeError) status = error.status;
+      throw error;
+    } finally {
+      if (isChange(request)) this.record(cluster, request, { actor, address, path, status });
+    }
+  }
+
+  /** It may be newer than the notification of it. */
+  private async newCluster(id: string): Promise<ClusterRecord | undefined> {
+    await this.directory.refresh(id);
+    return this.directory.get(id);
+  }
+
+  /** The cluster has the last word on a token that it issued, but a stranger's never gets that far. */
+  private async accountOf(token: string, cluster: ClusterRecord): Promise<string> {
+    const account = await accountIn(token, this.directory.keysOf(cluster).serviceAccounts);
+    if (!account) throw unauthorized('Unauthorized');
+    return account;
+  }
+
+  private record(
+    { tenantId, tenant, name }: ClusterRecord,
+    request: IncomingMessage,
+    call: Pick<AuditEntry, 'actor' | 'address' | 'path' | 'status'>,
+  ): void {
+    const as = request.headers['impersonate-user'];
+    const action = isSession(request) ? 'CONNECT' : (request.method ?? '');
+    const detail = as && `as ${String(as)}`;
+    this.audit.record({ ...call, source: 'gateway', tenantId, tenant: tenant?.name, cluster: name, action, detail });
   }
 }

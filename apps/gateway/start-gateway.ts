@@ -1,4 +1,5 @@
 import { createServer } from 'node:https';
+import type { AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { Database } from '#libs/db/database';
 import { serveApi } from '#libs/kube/proxy';
@@ -11,6 +12,7 @@ import { Upstreams } from './upstreams.ts';
 export interface GatewayOptions {
   database: Database;
   directory: ClusterDirectory;
+  audit: AuditTrail;
   host: string;
   port: number;
   /** The address in kubeconfigs. */
@@ -18,11 +20,14 @@ export interface GatewayOptions {
 }
 
 /** One HTTPS port for every virtual cluster. */
-export async function startGateway({ database, directory, host, port, url }: GatewayOptions): Promise<AsyncDisposable> {
+export async function startGateway(options: GatewayOptions): Promise<AsyncDisposable> {
+  const { database, directory, audit, host, port, url } = options;
   await using cleanUp = new AsyncDisposableStack();
   const hosts = [new URL(url).hostname.replace(/^\[|\]$/g, ''), 'localhost', '127.0.0.1', '::1'];
   const identity = await issueCertificate(database.installation.keys.gatewayCa, { commonName: 'vcm-gateway', hosts });
   const gateway = new Gateway(
+    directory,
+    audit,
     cleanUp.adopt(await Credentials.open(database), (credentials) => credentials.close()),
     cleanUp.adopt(new Upstreams(directory), (upstreams) => upstreams.close()),
   );

@@ -1,8 +1,11 @@
 import { Module } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { PassportModule } from '@nestjs/passport';
+import { AuditController } from './audit/audit.controller.ts';
 import { AccessGuard } from './auth/access.guard.ts';
 import { BearerStrategy } from './auth/bearer.strategy.ts';
+import { OidcStrategy } from './auth/oidc.strategy.ts';
+import { UsageController } from './budgets/usage.controller.ts';
 import { ClustersController } from './clusters/clusters.controller.ts';
 import { ClustersService } from './clusters/clusters.service.ts';
 import { NamespacesController } from './clusters/namespaces.controller.ts';
@@ -10,8 +13,12 @@ import { VersionsController } from './clusters/versions.controller.ts';
 import { VersionsService } from './clusters/versions.service.ts';
 import { KeysController } from './keys/keys.controller.ts';
 import { KeysService } from './keys/keys.service.ts';
+import { PlatformKeysController } from './keys/platform-keys.controller.ts';
 import { KubeconfigsController } from './kubeconfigs/kubeconfigs.controller.ts';
 import { KubeconfigsService } from './kubeconfigs/kubeconfigs.service.ts';
+import { AdministratorsController } from './members/administrators.controller.ts';
+import { MembersController } from './members/members.controller.ts';
+import { MembersService } from './members/members.service.ts';
 import { SystemController } from './system/system.controller.ts';
 import { TenantsController } from './tenants/tenants.controller.ts';
 import { TenantsService } from './tenants/tenants.service.ts';
@@ -20,16 +27,23 @@ import { TenantsService } from './tenants/tenants.service.ts';
   imports: [PassportModule.register({ session: false })],
   controllers: [
     TenantsController,
+    UsageController,
+    MembersController,
     KeysController,
     ClustersController,
     KubeconfigsController,
     NamespacesController,
     VersionsController,
+    AuditController,
+    AdministratorsController,
+    PlatformKeysController,
     SystemController,
   ],
   providers: [
     { provide: APP_GUARD, useClass: AccessGuard },
     BearerStrategy,
+    OidcStrategy,
+    MembersService,
     TenantsService,
     KeysService,
     ClustersService,

@@ -3,10 +3,12 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Registry } from 'prom-client';
+import { AuditTrail } from '#libs/db/audit-trail';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { Database } from '#libs/db/database';
 import { closerOf, listen } from '#libs/runtime/listen';
 import type { Logger } from '#libs/runtime/logger';
+import { recordChanges } from './audit/record-changes.ts';
 import { observeRequests } from './http/observe.ts';
 import { serveOpenApi } from './http/openapi.ts';
 import { LARGEST_BODY_BYTES, ProblemFilter, sendProblem } from './http/problem-filter.ts';
@@ -18,6 +20,7 @@ import { Settings } from './settings.ts';
 export interface ApiOptions {
   database: Database;
   directory: ClusterDirectory;
+  audit: AuditTrail;
   registry: Registry;
   settings: Settings;
   host: string;
@@ -50,10 +53,11 @@ function createAdapter(): FastifyAdapter {
 
 /** The REST API. */
 export async function startApi(options: ApiOptions): Promise<AsyncDisposable> {
-  const { database, directory, registry, settings, log } = options;
+  const { database, directory, audit, registry, settings, log } = options;
   const providers = [
     { provide: Database, useValue: database },
     { provide: ClusterDirectory, useValue: directory },
+    { provide: AuditTrail, useValue: audit },
     { provide: Registry, useValue: registry },
     { provide: Settings, useValue: settings },
   ];
@@ -65,6 +69,7 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable> {
   });
   app.useGlobalPipes(validationPipe).useGlobalFilters(new ProblemFilter(database, log));
   observeRequests(adapter.getInstance(), registry, log);
+  recordChanges(adapter.getInstance(), audit);
   serveOpenApi(app);
   await app.init();
   await adapter.getInstance().ready();

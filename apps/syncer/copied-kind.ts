@@ -4,6 +4,7 @@ import { equivalent } from '#libs/translate/compare';
 import { originUid } from '#libs/translate/metadata';
 import { isOwnedBy } from '#libs/translate/ownership';
 import { Refusal } from '#libs/translate/refusal';
+import { withinBudget } from './budget/within-budget.ts';
 import { NotYet, type Enqueue, type Kind } from './kind.ts';
 import { ensureSuperNamespace } from './kinds/namespaces.ts';
 import { asRefusal, reportingRefusal } from './refusals.ts';
@@ -17,6 +18,8 @@ export interface CopyRules<T> {
   translate: (source: T, copy: T | undefined) => T | undefined;
   /** True to leave things as they are for now. */
   holds?: (key: string, source: T | undefined, copy: T | undefined) => boolean;
+  /** Stands round the writing of a copy, and may refuse it. */
+  guardWrite?: (wanted: T, copy: T | undefined, write: () => Promise<T>) => Promise<T>;
   /** Brings back what the super cluster has made of the copy. */
   copyUp?: (source: T, copy: T) => Promise<void>;
   /** Shows a refusal in the object's status. It is reported by an event in any case. */
@@ -73,9 +76,12 @@ export function copiedKind<T extends KubeObject>(
     async function copyDown(source: T, copy: T | undefined): Promise<void> {
       const wanted = rules.translate(source, copy);
       if (!wanted) return copy && session.host.delete(resource, copy.metadata);
-      const written = await applyIfChanged(copies.reflector, wanted, copy, () => bodyOf(source, wanted, copy)).catch(
-        asRefusal(session, source.metadata.namespace),
-      );
+      const change = { wanted, current: copy, retry: () => enqueue(keyOf(source.metadata)) };
+      const apply = (): Promise<T> =>
+        applyIfChanged(copies.reflector, wanted, copy, () => bodyOf(source, wanted, copy));
+      const write = (): Promise<T> =>
+        withinBudget(session, watch, change, apply).catch(asRefusal(session, source.metadata.namespace));
+      const written = await (rules.guardWrite?.(wanted, copy, write) ?? write());
       await rules.copyUp?.(source, written);
     }
 

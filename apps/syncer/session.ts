@@ -12,9 +12,11 @@ import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
 import type { Scope } from '#libs/translate/policy';
 import { Refusal } from '#libs/translate/refusal';
+import type { Ledger } from './budget/ledger.ts';
 import { Copies } from './copies.ts';
 import { NotYet, type Enqueue, type Kind, type Reconciler } from './kind.ts';
 import type { SyncMetrics } from './metrics.ts';
+import type { Perimeter } from './perimeter.ts';
 import type { SuperCluster } from './super-cluster.ts';
 import type { Watch } from './watches.ts';
 
@@ -22,6 +24,8 @@ import type { Watch } from './watches.ts';
 export interface Syncer {
   database: Database;
   host: SuperCluster;
+  ledger: Ledger;
+  perimeter: Perimeter;
   queue: FairQueue;
   metrics: SyncMetrics;
   helperImage: string;

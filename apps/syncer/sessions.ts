@@ -18,12 +18,16 @@ interface Launch {
 }
 
 const STOPPED: Readiness = { status: false, reason: 'Stopped' };
+const HEALTH_CHECK_MS = 2000;
 
 /** Keeps one session open for each running control plane, and its SyncerReady condition true to the facts. */
 export class Sessions {
   private readonly launches = new Map<string, Launch>();
   private readonly lane: Lane;
   private readonly stopListening: () => void;
+  private readonly healthCheck = setInterval(() => this.checkSuperCluster(), HEALTH_CHECK_MS).unref();
+  private failedChecks = 0;
+  private outage: Readiness | undefined;
 
   constructor(
     private readonly syncer: Syncer,
@@ -50,8 +54,19 @@ export class Sessions {
 
   async close(): Promise<void> {
     this.stopListening();
+    clearInterval(this.healthCheck);
     await this.lane.close();
     await Promise.all(this.launches.values().map(({ session }) => session.close()));
+  }
+
+  /** One failed look may be a watch that is just being opened again. */
+  private checkSuperCluster(): void {
+    const { failure } = this.syncer.host;
+    this.failedChecks = failure ? this.failedChecks + 1 : 0;
+    if (this.failedChecks >= 2 === Boolean(this.outage)) return;
+    const message = `The super cluster does not answer: ${describeError(failure)}`;
+    this.outage = failure ? { status: false, reason: 'SuperClusterDown', message } : undefined;
+    for (const id of this.launches.keys()) this.lane.add(id);
   }
 
   private async reconcile(id: string): Promise<void> {
@@ -66,7 +81,9 @@ export class Sessions {
     }
     if (!record) return;
     if (!record.deletedAt && !this.launches.has(id)) await this.open(record);
-    const readiness = record.deletedAt ? STOPPED : this.launches.get(id)?.readiness;
+    const readiness = record.deletedAt
+      ? STOPPED
+      : this.launches.has(id) && (this.outage ?? this.launches.get(id)?.readiness);
     if (readiness) await setCondition(this.syncer.database, record, 'SyncerReady', readiness);
   }
 

@@ -4,13 +4,14 @@ import type { Database } from '#libs/db/database';
 import type { Connection, ConnectionSource } from '#libs/kube/connection';
 import { FairQueue } from '#libs/kube/fair-queue';
 import type { Logger } from '#libs/runtime/logger';
-import { DEFAULT_POLICY, type Policy } from '#libs/translate/policy';
+import type { Policy } from '#libs/translate/policy';
 import { startAgent } from './agent/start-agent.ts';
+import { Ledger } from './budget/ledger.ts';
+import { usageWriter } from './budget/usage-writer.ts';
 import { syncMetrics } from './metrics.ts';
+import { Perimeter } from './perimeter.ts';
 import { Sessions } from './sessions.ts';
 import { SuperCluster } from './super-cluster.ts';
-
-const DEFAULT_HELPER_IMAGE = 'busybox:1.37';
 
 export interface SyncerOptions {
   database: Database;
@@ -19,8 +20,8 @@ export interface SyncerOptions {
   agentHost: string;
   /** 0 for any free one. */
   agentPort: number;
-  helperImage?: string;
-  policy?: Policy;
+  helperImage: string;
+  policy: Policy;
   log: Logger;
   registry: Registry;
 }
@@ -31,8 +32,11 @@ export interface RunningSyncer extends AsyncDisposable {
 }
 
 export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer> {
-  const { database, directory, helperImage = DEFAULT_HELPER_IMAGE, policy = DEFAULT_POLICY, log } = options;
-  const host = new SuperCluster(options.superConnection, database.installation.id, log);
+  const { database, directory, helperImage, policy, log } = options;
+  const usage = usageWriter(database, (clusterId) => ledger.usedBy(clusterId), log);
+  const ledger: Ledger = new Ledger(directory, (clusterId) => usage.add(clusterId));
+  const host = new SuperCluster(options.superConnection, database.installation.id, ledger, log);
+  const perimeter = new Perimeter(host, policy);
   const queue = new FairQueue({ concurrency: 32, perLane: 16 });
   const metrics = syncMetrics(options.registry, () => sessions.queueDepths());
   const agent = await startAgent({
@@ -42,12 +46,17 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
     superClient: host.client,
     sessionOf: (clusterId) => sessions.get(clusterId),
   });
-  const sessions: Sessions = new Sessions({ database, host, queue, metrics, helperImage, log }, directory, policy);
+  const sessions: Sessions = new Sessions(
+    { database, host, ledger, perimeter, queue, metrics, helperImage, log },
+    directory,
+    policy,
+  );
   return {
     agentUrl: agent.url,
     async [Symbol.asyncDispose]() {
       await agent.stop();
       await Promise.all([sessions.close(), host.close()]);
+      await usage[Symbol.asyncDispose]();
     },
   };
 }

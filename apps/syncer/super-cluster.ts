@@ -1,10 +1,14 @@
 import { KubeClient } from '#libs/kube/client';
 import type { Connection, ConnectionSource } from '#libs/kube/connection';
+import { hasStatus } from '#libs/kube/kube-error';
 import type { KubeObject } from '#libs/kube/objects';
 import { Reflector, type ReflectorOptions } from '#libs/kube/reflector';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
+import { clusterOf } from '#libs/translate/metadata';
 import { INSTALLATION_LABEL } from '#libs/translate/ownership';
+import type { Ledger } from './budget/ledger.ts';
+import { changeInCost } from './budget/within-budget.ts';
 import { CopyStore } from './copies.ts';
 import type { Watch } from './watches.ts';
 
@@ -13,14 +17,20 @@ export class SuperCluster {
   readonly client: KubeClient;
   private readonly shared = new Map<object, unknown>();
   private readonly copyStores = new Map<object, unknown>();
-  private readonly reflectors: { stop: () => void }[] = [];
+  private readonly reflectors: { stop: () => void; failure: unknown }[] = [];
 
   constructor(
     connection: Connection | ConnectionSource,
     private readonly installationId: string,
+    private readonly ledger: Ledger,
     private readonly log: Logger,
   ) {
     this.client = new KubeClient(connection);
+  }
+
+  /** Why what we know of it may be out of date, or undefined. */
+  get failure(): unknown {
+    return this.reflectors.find(({ failure }) => failure !== undefined && !hasStatus(failure, 410))?.failure;
   }
 
   /** Objects that belong to no virtual cluster, such as nodes. */
@@ -32,7 +42,14 @@ export class SuperCluster {
   copies<T extends KubeObject>(watch: Watch<T>): CopyStore<T> {
     if (!this.copyStores.has(watch)) {
       const labelSelector = watch.clusterOf ? undefined : `${INSTALLATION_LABEL}=${this.installationId}`;
-      this.copyStores.set(watch, new CopyStore(this.reflect(watch, { labelSelector }), watch.clusterOf));
+      const reflector = this.reflect(watch, { labelSelector });
+      this.copyStores.set(watch, new CopyStore(reflector, watch.clusterOf));
+      // Here, and not in a session: what a cluster has counts whether or not it is being synced.
+      if (!watch.clusterOf) {
+        reflector.onChange((copy, { previous, current }) =>
+          this.ledger.charge(clusterOf(copy), changeInCost(watch, previous, current)),
+        );
+      }
     }
     return this.copyStores.get(watch) as CopyStore<T>;
   }

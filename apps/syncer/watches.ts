@@ -1,7 +1,11 @@
-import type { KubeObject, Namespace, Node, Pod, Secret, Service, Claim, Ingress, ConfigMap } from '#libs/kube/objects';
+import type { Amounts } from '#libs/contract/budgets';
+import type { Claim, ConfigMap, EndpointSlice, Ingress, KubeObject, Namespace } from '#libs/kube/objects';
+import type { NetworkPolicy, Node, Pod, Secret, Service } from '#libs/kube/objects';
 import type { ReflectorOptions } from '#libs/kube/reflector';
 import * as kube from '#libs/kube/resources';
 import { withoutContent } from '#libs/translate/config';
+import { claimCost, configCost, namespaceCost, podCost, serviceCost } from '#libs/translate/costs';
+import { MANAGED_BY_LABEL } from '#libs/translate/endpoint-slice';
 import { nodeFacts } from '#libs/translate/node';
 import { copyFacts } from '#libs/translate/pod/updates';
 
@@ -10,16 +14,25 @@ export interface Watch<T extends KubeObject> extends ReflectorOptions<T> {
   resource: kube.Resource<T>;
   /** For objects of the super cluster that we did not make, and that so lack our labels: whose each one is. */
   clusterOf?: (object: T) => string | undefined;
+  /** What a copy takes of the tenant's budget, if more than one object. */
+  cost?: (copy: T) => Amounts;
 }
 
 // The watches that several kinds use. Unless the name says otherwise, each serves for both clusters.
-export const NAMESPACES: Watch<Namespace> = { resource: kube.NAMESPACES };
-export const SERVICES: Watch<Service> = { resource: kube.SERVICES };
-export const CLAIMS: Watch<Claim> = { resource: kube.CLAIMS };
+export const NAMESPACES: Watch<Namespace> = { resource: kube.NAMESPACES, cost: namespaceCost };
+export const SERVICES: Watch<Service> = { resource: kube.SERVICES, cost: serviceCost };
+export const CLAIMS: Watch<Claim> = { resource: kube.CLAIMS, cost: claimCost };
 export const INGRESSES: Watch<Ingress> = { resource: kube.INGRESSES };
-export const CONFIG_MAPS: Watch<ConfigMap> = { resource: kube.CONFIG_MAPS, keep: withoutContent };
-export const SECRETS: Watch<Secret> = { resource: kube.SECRETS, keep: withoutContent };
+export const CONFIG_MAPS: Watch<ConfigMap> = { resource: kube.CONFIG_MAPS, keep: withoutContent, cost: configCost };
+export const SECRETS: Watch<Secret> = { resource: kube.SECRETS, keep: withoutContent, cost: configCost };
 export const TENANT_PODS: Watch<Pod> = { resource: kube.PODS };
-export const POD_COPIES: Watch<Pod> = { resource: kube.PODS, keep: copyFacts };
+export const POD_COPIES: Watch<Pod> = { resource: kube.PODS, keep: copyFacts, cost: podCost };
 export const VIRTUAL_NODES: Watch<Node> = { resource: kube.NODES };
 export const REAL_NODES: Watch<Node> = { resource: kube.NODES, keep: nodeFacts };
+export const NETWORK_POLICIES: Watch<NetworkPolicy> = { resource: kube.NETWORK_POLICIES };
+
+// The super cluster makes its own slices for selectors. Hand-written Endpoints arrive here as mirrored slices.
+export const HAND_WRITTEN_SLICES: Watch<EndpointSlice> = {
+  resource: kube.ENDPOINT_SLICES,
+  labelSelector: `${MANAGED_BY_LABEL}!=endpointslice-controller.k8s.io`,
+};

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { amounts, quota } from './budgets.ts';
 import { moment, name, text } from './common.ts';
 
 const labels = z
@@ -11,6 +12,7 @@ export const updateCluster = z.strictObject({
   version: text(20).optional().describe('A minor release, such as 1.34'),
   description: text(1000).optional(),
   labels: labels.optional().describe('Replaces all labels'),
+  quota: quota.optional().describe("The most that it may have of its tenant's budget. Replaces the whole quota"),
 });
 export type UpdateCluster = z.infer<typeof updateCluster>;
 
@@ -39,6 +41,7 @@ export const cluster = z.object({
   server: z.url().describe('Its address at the gateway'),
   description: z.string(),
   labels: z.record(z.string(), z.string()),
+  quota: amounts,
   createdAt: moment,
 });
 export type Cluster = z.infer<typeof cluster>;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 export const LONGEST_WAIT_SECONDS = 600;
 
 export const name = z
-  .string()
+  .string('Give a name, in quotes')
   .regex(
     /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
     'Use 1 to 63 lowercase letters, digits and hyphens, with no hyphen at either end',
@@ -12,7 +12,7 @@ export const name = z
 /** Free text on one line. */
 export const text = (longest: number): z.ZodString =>
   z
-    .string()
+    .string('Give text, in quotes')
     .max(longest)
     .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'Leave out control characters');
 

@@ -8,6 +8,9 @@ export const createKey = z.strictObject({
 });
 export type CreateKey = z.infer<typeof createKey>;
 
+export const createPlatformKey = createKey.omit({ role: true });
+export type CreatePlatformKey = z.infer<typeof createPlatformKey>;
+
 export const apiKey = z.object({
   id: z.string(),
   name: z.string(),

@@ -7,7 +7,7 @@ import { LocalPlane } from './local-plane.ts';
 import { endpointOf } from './program.ts';
 import { describeVirtualCluster, type VirtualPlane } from './virtual-cluster.ts';
 
-export interface ProcessDriverOptions extends Pick<VirtualPlane, 'host' | 'agent' | 'dnsUpstreams'> {
+export interface ProcessDriverOptions extends Pick<VirtualPlane, 'host' | 'agent' | 'dnsUpstreams' | 'etcdSize'> {
   /** Gets a directory for each cluster. */
   dir: string;
 }
@@ -25,7 +25,8 @@ export class ProcessDriver implements Driver {
   static async open(options: ProcessDriverOptions): Promise<ProcessDriver> {
     const driver = new ProcessDriver(options);
     await mkdir(options.dir, { recursive: true, mode: 0o700 });
-    for (const id of await readdir(options.dir)) {
+    const entries = await readdir(options.dir, { withFileTypes: true });
+    for (const { name: id } of entries.filter((entry) => entry.isDirectory())) {
       const saved = await readIfPresent(driver.portsFile(id));
       if (saved) driver.ports.set(id, JSON.parse(saved) as Ports);
       Object.values(driver.ports.get(id) ?? {}).forEach(reservePort);

@@ -9,6 +9,7 @@ export interface VirtualPlane extends Plane, DnsSettings {
   id: string;
   /** Every outgoing call of the API server goes through the agent. */
   agent: { url: string; authority: KeyPair };
+  etcdSize: number;
 }
 
 // Their work is the super cluster's, and they would fight it.
@@ -34,11 +35,28 @@ function egressConfig(url: string): string {
   });
 }
 
+/** The super cluster enforces this level in any case. Here it is only the default, so that users hear of it at once. */
+const ADMISSION_CONFIG = JSON.stringify({
+  apiVersion: 'apiserver.config.k8s.io/v1',
+  kind: 'AdmissionConfiguration',
+  plugins: [
+    {
+      name: 'PodSecurity',
+      configuration: {
+        apiVersion: 'pod-security.admission.config.k8s.io/v1',
+        kind: 'PodSecurityConfiguration',
+        defaults: { enforce: 'baseline', warn: 'baseline' },
+      },
+    },
+  ],
+});
+
 async function tenantApiServer(plane: VirtualPlane): Promise<Program> {
   const { url, authority } = plane.agent;
   return extended(await apiServer(plane), {
     flags: {
       'egress-selector-config-file': 'egress.json',
+      'admission-control-config-file': 'admission.json',
       // The syncer keeps the endpoints of `kubernetes`, and the super cluster chooses node ports.
       'endpoint-reconciler-type': 'none',
       'service-node-port-range': '1-65535',
@@ -47,6 +65,7 @@ async function tenantApiServer(plane: VirtualPlane): Promise<Program> {
     },
     files: {
       'egress.json': egressConfig(url),
+      'admission.json': ADMISSION_CONFIG,
       'agent-ca.crt': authority.cert,
       ...pemFiles('kubelet-client', await issueCertificate(authority, { commonName: plane.id })),
     },
@@ -57,7 +76,7 @@ async function tenantApiServer(plane: VirtualPlane): Promise<Program> {
 export async function describeVirtualCluster(plane: VirtualPlane): Promise<Program[]> {
   const controllers = ['*', ...CONTROLLERS_OFF.map((name) => `-${name}`)];
   return [
-    etcd(),
+    extended(etcd(), { flags: { 'quota-backend-bytes': Math.round(plane.etcdSize) } }),
     await tenantApiServer(plane),
     extended(await controllerManager(plane), { flags: { controllers } }),
     await dns(plane),

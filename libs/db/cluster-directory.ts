@@ -5,16 +5,28 @@ import { Mirror } from './mirror.ts';
 
 /** Every virtual cluster's record, in memory. */
 export class ClusterDirectory extends Mirror<ClusterRecord> {
+  private readonly byTenant = new Map<string | null, Set<string>>();
+
   private constructor(private readonly database: Database) {
     super(database.changes, 'Cluster', async (ids) =>
       (await database.prisma.cluster.findMany({ where: ids && { id: { in: ids } }, ...WITH_NAMES })).map(asRecord),
     );
+    this.onChange((id, previous) => {
+      const current = this.get(id);
+      if (previous) this.byTenant.get(previous.tenantId)?.delete(id);
+      if (current)
+        this.byTenant.set(current.tenantId, (this.byTenant.get(current.tenantId) ?? new Set<string>()).add(id));
+    });
   }
 
   static async open(database: Database): Promise<ClusterDirectory> {
     const directory = new ClusterDirectory(database);
     await directory.refresh();
     return directory;
+  }
+
+  idsOf(tenantId: string | null): Iterable<string> {
+    return this.byTenant.get(tenantId) ?? [];
   }
 
   keysOf({ id, keys }: ClusterRecord): ClusterKeys {

@@ -1,3 +1,4 @@
+import { DEFAULT_BUDGET, type Amounts, type Budget } from '#libs/contract/budgets';
 import type { Phase } from '#libs/contract/clusters';
 import type { Prisma } from './generated/client.ts';
 
@@ -12,12 +13,13 @@ export const CONDITION_TYPES = ['ControlPlaneReady', 'SyncerReady'] as const;
 export type ConditionType = (typeof CONDITION_TYPES)[number];
 
 export const WITH_NAMES = {
-  include: { tenant: { select: { name: true } }, version: { select: { release: true } } },
+  include: { tenant: { select: { name: true, budget: true } }, version: { select: { release: true } } },
 } as const;
 
 type Row = Prisma.ClusterGetPayload<typeof WITH_NAMES>;
 
-export interface ClusterRecord extends Omit<Row, 'labels' | 'network' | 'conditions'> {
+export interface ClusterRecord extends Omit<Row, 'labels' | 'quota' | 'network' | 'conditions'> {
+  quota: Amounts;
   labels: Record<string, string>;
   network: ClusterNetwork | null;
   conditions: Partial<Record<ConditionType, Condition>>;
@@ -25,6 +27,8 @@ export interface ClusterRecord extends Omit<Row, 'labels' | 'network' | 'conditi
 
 /** Prisma knows nothing of what is inside a JSON column. */
 export const asRecord = (row: Row): ClusterRecord => row as ClusterRecord;
+
+export const budgetOf = ({ budget }: { budget: unknown }): Budget => ({ ...DEFAULT_BUDGET, ...(budget as Amounts) });
 
 export function phaseOf({ deletedAt, conditions }: ClusterRecord): Phase {
   if (deletedAt) return 'Deleting';

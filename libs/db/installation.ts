@@ -35,12 +35,12 @@ export async function openInstallation(prisma: PrismaClient, sealer: Sealer): Pr
 }
 
 /** Service addresses, pods and volumes belong to one super cluster, so only an empty installation may change it. */
-export async function requireSameSuperCluster(prisma: PrismaClient, uid: string): Promise<void> {
+export async function requireSameSuperCluster(prisma: PrismaClient, uid: string | null): Promise<void> {
   const { superUid } = await prisma.installation.findFirstOrThrow();
   if (superUid === uid) return;
   if (superUid && (await prisma.cluster.count()) > 0) {
     throw new UserError(
-      'The virtual clusters in this database run on another super cluster. Start with that one, or with a new data directory.',
+      'The virtual clusters in this database run on another super cluster. Give the --super-kubeconfig that they were made with, if any, or a new --data-dir.',
     );
   }
   await prisma.installation.updateMany({ data: { superUid: uid } });

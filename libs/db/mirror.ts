@@ -9,7 +9,7 @@ export type RowLoader<Row> = (ids?: string[]) => Promise<Row[]>;
 /** A table in memory. It follows Postgres, and goes on answering while that is down. */
 export class Mirror<Row extends { id: string }> {
   private readonly rows = new Map<string, Row>();
-  private readonly listeners = new Set<(id: string) => void>();
+  private readonly listeners = new Set<(id: string, previous?: Row) => void>();
   private readonly unsubscribe: () => void;
   private stale: Set<string> | 'all' = new Set();
   private reading: Promise<unknown> = Promise.resolve();
@@ -33,7 +33,7 @@ export class Mirror<Row extends { id: string }> {
   }
 
   /** Returns a function that stops listening. */
-  onChange(listener: (id: string) => void): () => void {
+  onChange(listener: (id: string, previous?: Row) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
@@ -79,11 +79,12 @@ export class Mirror<Row extends { id: string }> {
     const affected = [...new Set([...(ids ?? this.rows.keys()), ...fresh.keys()])].filter(
       (id) => !isDeepStrictEqual(this.rows.get(id), fresh.get(id)),
     );
+    const before = new Map(affected.map((id) => [id, this.rows.get(id)]));
     for (const id of affected) {
       const row = fresh.get(id);
       if (row) this.rows.set(id, row);
       else this.rows.delete(id);
     }
-    for (const id of affected) for (const listener of this.listeners) listener(id);
+    for (const listener of this.listeners) for (const [id, previous] of before) listener(id, previous);
   }
 }

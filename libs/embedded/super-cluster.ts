@@ -10,7 +10,7 @@ import type { Logger } from '#libs/runtime/logger';
 import { claimPort } from '#libs/runtime/ports';
 import { until } from '#libs/runtime/until';
 import { DEFAULT_RELEASE } from '#setup/programs';
-import { claimAddressBlock } from './address-block.ts';
+import { claimAddressBlock, type AddressBlock } from './address-block.ts';
 import { explainMissingNode } from './no-node.ts';
 import { nodeDirIn } from './node/images.ts';
 import { startNode } from './node/node.ts';
@@ -24,6 +24,9 @@ export interface EmbeddedSuperCluster extends AsyncDisposable {
   /** Where its pods reach this machine. */
   hostIp: string;
   hasNode: boolean;
+  block: AddressBlock;
+  /** Resolves if the node's namespaces end unasked. Every control plane's address goes with them. */
+  lost?: Promise<void>;
 }
 
 async function samePortAsBefore(path: string, host: string): Promise<number> {
@@ -66,6 +69,8 @@ export async function startSuperCluster(dir: string, log: Logger): Promise<Embed
     connection: local.client.connection,
     kubeconfigPath,
     hostIp: host,
+    block,
+    lost: sandbox?.loss.promise,
     hasNode: sandbox !== undefined,
     [Symbol.asyncDispose]: () => parts.disposeAsync(),
   };

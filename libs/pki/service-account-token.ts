@@ -1,8 +1,12 @@
 import { createPrivateKey, createPublicKey, hash, randomUUID, type KeyObject } from 'node:crypto';
-import { SignJWT } from 'jose';
+import { jwtVerify, SignJWT } from 'jose';
 import type { SigningKey } from './signing-key.ts';
 
 export const TOKEN_ISSUER = 'https://kubernetes.default.svc.cluster.local';
+
+// As an API server does, for programs that read the default token only once. It still ends with its pod.
+const DEFAULT_SECONDS = 3607;
+const EXTENDED_SECONDS = 365 * 86_400;
 
 interface Identity {
   name: string;
@@ -29,9 +33,10 @@ export class TokenSigner {
 
   sign({ namespace, account, pod, audience, seconds }: BoundToken): Promise<string> {
     const now = Math.floor(Date.now() / 1000);
+    const isDefault = seconds === DEFAULT_SECONDS && !audience;
     return new SignJWT({
       aud: [audience || TOKEN_ISSUER],
-      exp: now + seconds,
+      exp: now + (isDefault ? EXTENDED_SECONDS : seconds),
       iat: now,
       iss: TOKEN_ISSUER,
       jti: randomUUID(),
@@ -39,6 +44,7 @@ export class TokenSigner {
         namespace,
         pod: { name: pod.name, uid: pod.uid },
         serviceaccount: { name: account.name, uid: account.uid },
+        warnafter: isDefault ? now + seconds : undefined,
       },
       nbf: now,
       sub: `system:serviceaccount:${namespace}:${account.name}`,
@@ -46,4 +52,10 @@ export class TokenSigner {
       .setProtectedHeader({ alg: 'ES256', kid: this.keyId })
       .sign(this.key);
   }
+}
+
+/** The account that a token names, if the cluster signed it and it has not expired. It may still have been revoked. */
+export async function accountIn(token: string, { publicKey }: SigningKey): Promise<string | undefined> {
+  const verified = await jwtVerify(token, createPublicKey(publicKey), { clockTolerance: 60 }).catch(() => undefined);
+  return verified?.payload.sub;
 }

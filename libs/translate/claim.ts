@@ -11,7 +11,7 @@ export interface StorageOffer {
   isOwnVolume: (name: string) => boolean;
 }
 
-function checkClaim({ spec }: Claim, { classes, hasDefault, isOwnVolume }: StorageOffer): void {
+export function checkClaim({ spec }: Claim, { classes, hasDefault, isOwnVolume }: StorageOffer): void {
   const { volumeName, storageClassName, dataSourceRef } = spec;
   const choice = classes.length > 0 ? `Use one of: ${classes.join(', ')}.` : 'The shared cluster offers none.';
   if (dataSourceRef?.namespace) throw new Refusal('spec.dataSourceRef may not name another namespace.');

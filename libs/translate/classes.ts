@@ -15,6 +15,8 @@ export function isOffered({ metadata }: KubeObject, byDefault: boolean): boolean
   return (metadata.labels?.[OFFERED_LABEL] ?? String(byDefault)) === 'true';
 }
 
+const SUPER_DEFAULT_ANNOTATION = `${OUR_DOMAIN}/default-in-super-cluster`;
+
 const marksDefault = (key: string): boolean => key.endsWith('.kubernetes.io/is-default-class');
 
 export const isDefaultClass = ({ metadata }: KubeObject): boolean =>
@@ -23,14 +25,23 @@ export const isDefaultClass = ({ metadata }: KubeObject): boolean =>
 /** A class as tenants see it: without the parameters, which name the operator's secrets and servers. */
 export function tenantClass(
   source: KubeObject & { parameters?: unknown; spec?: { parameters?: unknown } },
+  mirror?: KubeObject,
 ): KubeObject {
+  // Which class is the default is the tenant's to change.
+  const sent = mirror?.metadata.annotations?.[SUPER_DEFAULT_ANNOTATION];
+  const isEdited = mirror && sent !== String(isDefaultClass(mirror));
+  const record = { [SUPER_DEFAULT_ANNOTATION]: isEdited ? (sent ?? '') : String(isDefaultClass(source)) };
   const { metadata, parameters: _hidden, spec, ...rest } = source;
   return {
     ...rest,
     ...(spec && { spec: { ...spec, parameters: undefined } }),
     metadata: {
       name: metadata.name,
-      annotations: { ...pickKeys(metadata.annotations, marksDefault), ...MIRRORED },
+      annotations: {
+        ...pickKeys((isEdited ? mirror : source).metadata.annotations, marksDefault),
+        ...record,
+        ...MIRRORED,
+      },
     },
   };
 }

@@ -20,10 +20,11 @@ export function translateSecret(source: Secret, scope: Scope): Secret {
   return { metadata: bareMetadata(source, scope), type, data: source.data };
 }
 
-/** An object with a digest in place of its content: enough to compare two, and safe and small to keep in memory. */
+/** An object with a digest and a size in place of its content: enough to compare two, and safe and small to keep in memory. */
 export function withoutContent<T extends ConfigMap & Secret>({ data = {}, binaryData = {}, ...rest }: T): T {
   const entries = [data, binaryData].map((map) => Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1)));
   // This annotation holds the content once more.
   delete rest.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
-  return { ...rest, data: { digest: digest(JSON.stringify(entries)) } } as unknown as T;
+  const content = JSON.stringify(entries);
+  return { ...rest, data: { digest: digest(content), bytes: String(Buffer.byteLength(content)) } } as unknown as T;
 }

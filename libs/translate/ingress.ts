@@ -9,11 +9,21 @@ export const tlsSecretsOf = ({ spec }: Ingress): string[] => (spec.tls ?? []).fl
 export const ingressClassOf = ({ metadata, spec }: Ingress): string | undefined =>
   spec.ingressClassName ?? metadata.annotations?.['kubernetes.io/ingress.class'];
 
+export const hostsOf = ({ spec }: Ingress): string[] => [
+  ...new Set([
+    ...(spec.rules ?? []).flatMap(({ host }) => host ?? []),
+    ...(spec.tls ?? []).flatMap(({ hosts = [] }) => hosts),
+  ]),
+];
+
 export function translateIngress(source: Ingress, scope: Scope): Ingress {
   const { spec } = source;
   const paths = (spec.rules ?? []).flatMap((rule) => rule.http?.paths ?? []);
   if ([spec.defaultBackend, ...paths.map(({ backend }) => backend)].some((backend) => backend?.resource)) {
     throw new Refusal('A backend must be a Service: the shared ingress controller cannot see your custom resources.');
+  }
+  if (!spec.rules?.length || spec.rules.some(({ host }) => !host)) {
+    throw new Refusal("Name a host in every rule: without one, the Ingress would take other tenants' requests.");
   }
   return {
     metadata: copyMetadata(source.metadata, scope),

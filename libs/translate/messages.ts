@@ -21,6 +21,8 @@ export function tenantMessage(message: string, { clusterId, namespace, aliases =
 export function withMessages<T>(value: T, rewrite: (message: string) => string): T {
   if (Array.isArray(value)) return value.map((item: unknown) => withMessages(item, rewrite)) as T;
   if (typeof value !== 'object' || value === null) return value;
+  // What a container left as its termination message is its own.
+  if ('exitCode' in value && !('reason' in value && value.reason === 'StartError')) return value;
   const copy: Record<string, unknown> = {};
   for (const [key, field] of Object.entries(value)) {
     copy[key] = key === 'message' && typeof field === 'string' ? rewrite(field) : withMessages(field, rewrite);

@@ -12,10 +12,13 @@ const mayHaveNodePorts = ({ type }: Spec): boolean => type === 'NodePort' || typ
 const hasHealthCheck = (spec: Spec): boolean => spec.type === 'LoadBalancer' && spec.externalTrafficPolicy === 'Local';
 
 /** What a Service holds of the super cluster's addresses and ports. A 0 or '' is one that it still needs. */
-export function allocationOf({ spec }: Service): string {
+export const allocationOf = (service: Service): string =>
+  JSON.stringify([service.spec.clusterIP ?? '', nodePortsOf(service)]);
+
+export function nodePortsOf({ spec }: Service): number[] {
   const needsNodePorts = mayHaveNodePorts(spec) && spec.allocateLoadBalancerNodePorts !== false;
   const nodePorts = (spec.ports ?? []).flatMap(({ nodePort = 0 }) => (nodePort || needsNodePorts ? [nodePort] : []));
-  return JSON.stringify([spec.clusterIP ?? '', nodePorts, hasHealthCheck(spec) && (spec.healthCheckNodePort ?? 0)]);
+  return hasHealthCheck(spec) ? [...nodePorts, spec.healthCheckNodePort ?? 0] : nodePorts;
 }
 
 /**
@@ -38,6 +41,25 @@ export function completeUpdate(updated: Service, old: Service | undefined): Serv
   if (!mayHaveNodePorts(spec)) spec.externalTrafficPolicy = undefined;
   if (spec.type !== 'LoadBalancer') spec.allocateLoadBalancerNodePorts = spec.loadBalancerClass = undefined;
   return { ...updated, spec };
+}
+
+/** Whether an update asks for an address or a port that the Service does not hold. */
+export function needsAllocation(updated: Service, old: Service): boolean {
+  const held = nodePortsOf(old);
+  return (
+    updated.spec.clusterIP !== old.spec.clusterIP ||
+    !updated.spec.clusterIP ||
+    nodePortsOf(updated).some((port) => !held.includes(port))
+  );
+}
+
+/** The update may yet be refused, so until it is stored, traffic goes where it went. */
+export function withRoutingOf({ spec: before }: Service, wanted: Service): Service {
+  const ports = wanted.spec.ports?.map((each) => {
+    const old = before.ports?.find(({ port, protocol }) => port === each.port && protocol === each.protocol);
+    return { ...each, targetPort: old?.targetPort ?? each.targetPort };
+  });
+  return { ...wanted, spec: { ...wanted.spec, selector: before.selector, ports } };
 }
 
 export const clusterIpPatch = (ip: string): PatchOperation[] => [

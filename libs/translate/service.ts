@@ -5,6 +5,16 @@ import { Refusal } from './refusal.ts';
 
 export const API_SERVICE = { namespace: 'default', name: 'kubernetes' };
 export const DNS_SERVICE = { namespace: 'kube-system', name: 'kube-dns' };
+export const DNS_LABELS = { 'k8s-app': 'kube-dns' };
+
+export const SYSTEM_PORTS = {
+  api: [{ name: 'https', port: 443, protocol: 'TCP' }],
+  dns: [
+    { name: 'dns', port: 53, protocol: 'UDP' },
+    { name: 'dns-tcp', port: 53, protocol: 'TCP' },
+  ],
+};
+export type SystemService = keyof typeof SYSTEM_PORTS;
 
 /** The addresses at which pods reach their cluster's API server and DNS. */
 export interface SystemAddresses {

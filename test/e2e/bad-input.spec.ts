@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { renderKubeconfig } from '#libs/pki/kubeconfig';
@@ -96,6 +96,15 @@ describe('vcm up', () => {
   test('refuses a port that is none', () => expectRefusal(['--gateway-port=70000'], /from 1 to 65535/));
   test('refuses a missing kubeconfig', () => expectRefusal(['--super-kubeconfig=none.yaml'], /kubeconfig none.yaml/));
 
+  test('refuses an empty data directory', () => expectRefusal(['--data-dir='], /Name a directory/));
+  test('refuses to advertise no address', () => expectRefusal(['--advertise-address=0.0.0.0'], /must be one address/));
+  test('refuses half of the OIDC settings', () => expectRefusal(['--oidc-client-id=vcm'], /together/));
+
+  test('refuses a policy with an unknown key', async () => {
+    writeFileSync(join(vcm.dir, 'policy.yaml'), 'reachableCidr: []');
+    await expectRefusal(['--policy=policy.yaml'], /policy.yaml.*Unrecognized key: "reachableCidr"/s);
+  });
+
   test('refuses a super cluster that is down', async () => {
     const file = join(vcm.dir, 'down.yaml');
     const server = `https://127.0.0.1:${await claimPort('127.0.0.1')}`;
@@ -103,4 +112,22 @@ describe('vcm up', () => {
     writeFileSync(file, `\uFEFF# saved on Windows\r\n${text.replaceAll('\n', '\r\n')}`);
     await expectRefusal([`--super-kubeconfig=${file}`], /Cannot use the super cluster at .*ECONNREFUSED/);
   });
+});
+
+test('a kubeconfig is written through a link, for its owner alone', async () => {
+  await vcm.cli(['kubeconfig', 'team/dev', '--file=target']);
+  chmodSync(join(vcm.dir, 'target'), 0o644);
+  const before = readFileSync(join(vcm.dir, 'target'), 'utf8');
+  symlinkSync('target', join(vcm.dir, 'link'));
+  expect((await vcm.cli(['kubeconfig', 'team/dev', '--file=link'])).code).toBe(0);
+  expect(readFileSync(join(vcm.dir, 'target'), 'utf8')).not.toBe(before);
+  expect(statSync(join(vcm.dir, 'target')).mode & 0o777).toBe(0o600);
+});
+
+test('a start without VCM_ADMIN_TOKEN saves a key for the CLI, and minds no stray file', async () => {
+  await vcm.stop();
+  writeFileSync(join(vcm.dataDir, 'clusters', '.DS_Store'), '');
+  vcm.options.env = { VCM_ADMIN_TOKEN: '' };
+  await vcm.start();
+  expect((await vcm.cli(['list'])).stdout).toContain('team/dev');
 });

@@ -7,6 +7,7 @@ import { openDatabase } from '#libs/db/database';
 import * as generated from '#libs/db/generated/client';
 import { startPostgres } from '#libs/embedded/postgres';
 import { createLogger } from '#libs/runtime/logger';
+import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 
 const Prisma = { ...generated.Prisma };
@@ -50,6 +51,15 @@ test('the database holds no private key, API key or token in the clear', async (
   for (const secret of ['PRIVATE KEY', key, vcm.adminKey, authorization.slice(-40)]) {
     expect(everything).not.toContain(secret);
   }
+});
+
+test('audit entries past the retention limit are removed', async () => {
+  const count = async () => (await sql.query('SELECT id FROM "AuditEvent"')).rowCount;
+  await vcm.stop();
+  const before = await count();
+  await sql.query(`UPDATE "AuditEvent" SET at = now() - interval '89 days' - (id = 1)::int * interval '2 days'`);
+  await vcm.start();
+  await eventually(async () => expect(await count()).toBe(before - 1));
 });
 
 test('the embedded Postgres wants its password', async () => {

@@ -81,3 +81,15 @@ test('two installations on one super cluster leave each other alone', async () =
   expect(await containers()).toEqual([]);
   expect(await other.sh('client', 'hostname')).toBe('client');
 });
+
+test('a cluster says so while its super cluster is down', async () => {
+  const late = '/v1/tenants/team/clusters/late';
+  await lender.stop();
+  await eventually(async () =>
+    expect((await vcm.call('GET', late)).conditions).toContainEqual(
+      expect.objectContaining({ reason: 'SuperClusterDown' }),
+    ),
+  );
+  await lender.start();
+  expect((await vcm.call('GET', `${late}?wait=60`)).phase).toBe('Running');
+});

@@ -1,7 +1,7 @@
+import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import { describeError, UserError } from '#libs/runtime/errors';
-import { writePrivateFile } from '#libs/runtime/files';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
 import { clusterPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
 
@@ -19,9 +19,16 @@ export async function fetchKubeconfig(
   return (await api.send('POST', `${clusterPath(cluster)}/kubeconfigs`, body)).text();
 }
 
+/** Through the path as it is: it may be a link, a pipe or /dev/stdout. */
+async function writeForOwner(path: string, text: string): Promise<void> {
+  await using file = await open(path, 'w', 0o600);
+  if ((await file.stat()).isFile()) await file.chmod(0o600);
+  await file.writeFile(text);
+}
+
 /** Returns the file's whole path. */
 export async function saveKubeconfig(file: string, text: string): Promise<string> {
-  await writePrivateFile(file, text).catch((error: unknown) => {
+  await writeForOwner(file, text).catch((error: unknown) => {
     throw new UserError(`Cannot write ${file}: ${describeError(error)}. "vcm kubeconfig" gives another kubeconfig.`);
   });
   return resolve(file);

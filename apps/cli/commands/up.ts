@@ -14,6 +14,12 @@ export interface UpOptions {
   advertiseAddress?: string;
   dnsUpstreams: string[];
   helperImage?: string;
+  policy?: string;
+  oidcIssuer?: string;
+  oidcClientId?: string;
+  oidcUsernameClaim: string;
+  oidcGroupsClaim: string;
+  auditDays: number;
   logLevel: string;
 }
 
@@ -30,6 +36,12 @@ const port = (text: string): number => Number(checked(isPort, 'Give a port from 
 const address = checked(isIP, 'Give an IP address.');
 const httpsUrl = (text: string): string =>
   checked(() => URL.parse(text)?.protocol === 'https:', 'Give an https:// address.')(text).replace(/\/+$/, '');
+const issuerUrl = checked(
+  (text) => URL.canParse(text) && /^(https:\/\/|http:\/\/(127\.0\.0\.1|localhost)(:\d+)?(\/|$))/.test(text),
+  'Give an https:// address.',
+);
+const days = (text: string): number =>
+  Number(checked(() => /^[1-9]\d{0,4}$/.test(text), 'Give a whole number of days.')(text));
 const dnsServer = checked((text) => isIP(text) || isIP(text.replace(/^\[|\]?:\d+$/g, '')), 'Give IP or IP:PORT.');
 
 /** Every flag is a variable too: --data-dir is VCM_DATA_DIR. */
@@ -39,7 +51,9 @@ function setting(flags: string, description: string): Option {
 }
 
 const settings = (): Option[] => [
-  setting('--data-dir <dir>', 'where everything is stored').default(DEFAULT_DATA_DIR),
+  setting('--data-dir <dir>', 'where everything is stored')
+    .argParser(checked(Boolean, 'Name a directory.'))
+    .default(DEFAULT_DATA_DIR),
   setting('--port <port>', 'of the REST API').argParser(port).default(8080),
   setting('--host <ip>', 'where the REST API listens').argParser(address).default('127.0.0.1'),
   setting('--gateway-port <port>', 'of the gateway').argParser(port).default(8443),
@@ -51,6 +65,12 @@ const settings = (): Option[] => [
     .argParser((text) => text.split(',').map(dnsServer))
     .default(getServers(), "this machine's"),
   setting('--helper-image <image>', 'an image with sh, for pods that have a subdomain'),
+  setting('--policy <file>', 'what tenants may do beyond the defaults, as YAML'),
+  setting('--oidc-issuer <url>', 'accept ID tokens of this OpenID Connect provider').argParser(issuerUrl),
+  setting('--oidc-client-id <id>', 'the audience that ID tokens must have'),
+  setting('--oidc-username-claim <claim>', 'what names a user').default('email'),
+  setting('--oidc-groups-claim <claim>', "what lists a user's groups").default('groups'),
+  setting('--audit-days <days>', 'how long the audit log is kept').argParser(days).default(90),
   setting('--log-level <level>', 'the least that is logged')
     .choices(['debug', 'info', 'warn', 'error'])
     .default('info'),

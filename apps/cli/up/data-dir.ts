@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, open, type FileHandle } from 'node:fs/promises';
-import { hasAdministrator, setFirstKey } from '#apps/manager/keys/first-key';
+import { isKnownKey, setFirstKey } from '#apps/manager/keys/first-key';
 import type { Database } from '#libs/db/database';
 import { newToken } from '#libs/db/tokens';
 import { describeError, UserError } from '#libs/runtime/errors';
@@ -57,9 +57,10 @@ export async function requireSameInstallation(dataDir: string, { installation, p
 
 export async function ensureAdministrator(dataDir: string, database: Database): Promise<void> {
   const given = process.env.VCM_ADMIN_TOKEN;
-  if (given) return setFirstKey(database, given);
-  if (await hasAdministrator(database)) return;
+  if (given) return setFirstKey(database, 'environment', given);
+  const saved = await readValue(layoutOf(dataDir).token);
+  if (saved && (await isKnownKey(database, saved))) return;
   const { token } = newToken('vcmk');
   await writePrivateFile(layoutOf(dataDir).token, `${token}\n`);
-  await setFirstKey(database, token);
+  await setFirstKey(database, 'saved', token);
 }

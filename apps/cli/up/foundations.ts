@@ -1,19 +1,31 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { openDatabase, type Database } from '#libs/db/database';
+import { requireSameSuperCluster } from '#libs/db/installation';
+import type { AddressBlock } from '#libs/embedded/address-block';
 import { HELPER_IMAGE } from '#libs/embedded/node/images';
 import { NO_NODE } from '#libs/embedded/no-node';
 import { startPostgres } from '#libs/embedded/postgres';
 import { startSuperCluster } from '#libs/embedded/super-cluster';
 import type { Logger } from '#libs/runtime/logger';
+import type { Policy } from '#libs/translate/policy';
 import type { UpOptions } from '../commands/up.ts';
 import { layoutOf } from '../local-instance.ts';
 import { ensureAdministrator, lockDataDir, masterKeyFor, requireSameInstallation } from './data-dir.ts';
+import { readPolicy, withSurroundings } from './policy-file.ts';
 import { preflight, type SuperCluster } from './preflight.ts';
 
 /** What the product's own services stand on. */
 export interface Foundations {
   database: Database;
-  superCluster: SuperCluster & { helperImage?: string; description: string };
+  superCluster: SuperCluster & {
+    helperImage?: string;
+    description: string;
+    kubeconfig: string;
+    block?: AddressBlock;
+    lost?: Promise<void>;
+  };
+  policy: Policy;
 }
 
 async function startDatabase(dataDir: string, log: Logger, cleanUp: AsyncDisposableStack): Promise<Database> {
@@ -32,7 +44,8 @@ async function startEmbedded(
 ): Promise<Foundations['superCluster']> {
   const embedded = cleanUp.use(await startSuperCluster(layoutOf(dataDir).superCluster, log));
   const description = embedded.hasNode ? `embedded, with the kubeconfig ${embedded.kubeconfigPath}` : NO_NODE;
-  return { connection: embedded.connection, hostIp: embedded.hostIp, helperImage: HELPER_IMAGE, description };
+  const { connection, hostIp, kubeconfigPath: kubeconfig, block, lost } = embedded;
+  return { connection, hostIp, kubeconfig, block, lost, helperImage: HELPER_IMAGE, description };
 }
 
 export async function startFoundations(
@@ -44,11 +57,19 @@ export async function startFoundations(
   // A second start with the same flags is told of the first, not of its ports. And bad settings make no directory.
   const isNew = !existsSync(dataDir);
   if (!isNew) cleanUp.use(await lockDataDir(dataDir));
+  const policy = await readPolicy(options.policy);
   const external = await preflight(options);
   if (isNew) cleanUp.use(await lockDataDir(dataDir));
   const database = await startDatabase(dataDir, log, cleanUp);
+  // Before a new embedded one is built for nothing.
+  if (!external && !existsSync(layoutOf(dataDir).superCluster)) await requireSameSuperCluster(database.prisma, null);
   const superCluster = external
-    ? { ...external, description: (await external.connection()).server }
+    ? {
+        ...external,
+        kubeconfig: resolve(options.superKubeconfig ?? ''),
+        description: (await external.connection()).server,
+      }
     : await startEmbedded(dataDir, log, cleanUp);
-  return { database, superCluster };
+  const servers = [(await superCluster.connection()).server, process.env.DATABASE_URL ?? ''];
+  return { database, superCluster, policy: await withSurroundings(policy, servers, superCluster.block) };
 }

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { UserError } from '#libs/runtime/errors';
 import { createLogger } from '#libs/runtime/logger';
 import type { UpOptions } from '../commands/up.ts';
 import { startFoundations } from './foundations.ts';
@@ -27,7 +28,10 @@ vcm is up.
 Next, in another terminal${process.env.VCM_ADMIN_TOKEN ? ' that has VCM_ADMIN_TOKEN set' : ''}:
   npx vcm create team-a/dev
 `);
-  await stop;
+  const lost = foundations.superCluster.lost?.then(() => {
+    throw new UserError('The embedded node was killed. Start vcm again to bring it back. Nothing is lost.');
+  });
+  await Promise.race([stop, lost ?? stop]);
   console.log('Stopping. Everything is kept for the next start.');
 }
 

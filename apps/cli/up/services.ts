@@ -2,10 +2,12 @@ import { collectDefaultMetrics, Registry } from 'prom-client';
 import { startGateway } from '#apps/gateway/start-gateway';
 import { seedVersions } from '#apps/manager/clusters/versions.service';
 import { forgetLaunches, startReconciler } from '#apps/manager/reconciler/start-reconciler';
+import type { OidcSettings } from '#apps/manager/settings';
 import { startApi } from '#apps/manager/start-api';
 import { startSyncer } from '#apps/syncer/start-syncer';
 import { ProcessDriver } from '#libs/control-plane/process-driver';
 import { hostAndPort } from '#libs/control-plane/program';
+import { AuditTrail } from '#libs/db/audit-trail';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { requireSameSuperCluster } from '#libs/db/installation';
 import { KubeClient } from '#libs/kube/client';
@@ -13,7 +15,7 @@ import { NAMESPACES } from '#libs/kube/resources';
 import type { Logger } from '#libs/runtime/logger';
 import { until } from '#libs/runtime/until';
 import type { UpOptions } from '../commands/up.ts';
-import { advertiseInstance, layoutOf } from '../local-instance.ts';
+import { advertiseInstance, DEFAULT_HELPER_IMAGE, layoutOf } from '../local-instance.ts';
 import type { Foundations } from './foundations.ts';
 
 export interface Addresses {
@@ -24,10 +26,15 @@ export interface Addresses {
 const reachable = (host: string, port: number): string =>
   hostAndPort(host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host, port);
 
+function oidcOf({ oidcIssuer: issuer, oidcClientId: clientId, ...options }: UpOptions): OidcSettings | undefined {
+  const claims = { usernameClaim: options.oidcUsernameClaim, groupsClaim: options.oidcGroupsClaim };
+  return issuer && clientId ? { issuer, clientId, ...claims } : undefined;
+}
+
 /** Starts the syncer, the reconciler, the gateway and last the REST API, so that it answers only when all is up. */
 export async function startServices(
   options: UpOptions,
-  { database, superCluster }: Foundations,
+  { database, superCluster, policy }: Foundations,
   log: Logger,
   cleanUp: AsyncDisposableStack,
 ): Promise<Addresses> {
@@ -39,7 +46,9 @@ export async function startServices(
   const directory = cleanUp.adopt(await ClusterDirectory.open(database), (opened) => opened.close());
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
-  const shared = { database, directory, registry, log };
+  const audit = cleanUp.use(new AuditTrail(database, options.auditDays, log));
+  const shared = { database, directory, audit, registry, log };
+  const helperImage = options.helperImage ?? superCluster.helperImage ?? DEFAULT_HELPER_IMAGE;
 
   const syncer = cleanUp.use(
     await startSyncer({
@@ -47,7 +56,8 @@ export async function startServices(
       superConnection: superCluster.connection,
       agentHost: '127.0.0.1',
       agentPort: 0,
-      helperImage: options.helperImage ?? superCluster.helperImage,
+      helperImage,
+      policy,
     }),
   );
   const driver = await ProcessDriver.open({
@@ -55,13 +65,21 @@ export async function startServices(
     host: options.advertiseAddress ?? superCluster.hostIp,
     agent: { url: syncer.agentUrl, authority: database.installation.keys.agentCa },
     dnsUpstreams: options.dnsUpstreams,
+    etcdSize: policy.etcdSize,
   });
   cleanUp.use(startReconciler({ ...shared, driver, host }));
 
   const gatewayUrl = options.gatewayUrl ?? `https://${reachable(options.gatewayHost, options.gatewayPort)}`;
   const apiUrl = `http://${reachable(options.host, options.port)}`;
   cleanUp.use(await startGateway({ ...shared, host: options.gatewayHost, port: options.gatewayPort, url: gatewayUrl }));
-  await advertiseInstance(options.dataDir, apiUrl);
-  cleanUp.use(await startApi({ ...shared, settings: { gatewayUrl }, host: options.host, port: options.port }));
+  await advertiseInstance(options.dataDir, apiUrl, { kubeconfig: superCluster.kubeconfig, helperImage });
+  cleanUp.use(
+    await startApi({
+      ...shared,
+      settings: { gatewayUrl, oidc: oidcOf(options) },
+      host: options.host,
+      port: options.port,
+    }),
+  );
   return { apiUrl, gatewayUrl };
 }

@@ -3,14 +3,18 @@ import { Reflector } from '@nestjs/core';
 import { AuthGuard } from '@nestjs/passport';
 import { name as validName } from '#libs/contract/common';
 import { Database } from '#libs/db/database';
+import { RateLimiter } from '#libs/runtime/rate-limiter';
 import { Problem } from '../http/problem.ts';
 import { covers, Requires, type Access, type Grant, type GuardedRequest, type Principal } from './access.ts';
 
-const NO_KEY = 'Send an API key in the header "Authorization: Bearer KEY".';
+const NO_KEY = 'Send an API key or an ID token in the header "Authorization: Bearer KEY".';
 
 /** Stands before every route. */
 @Injectable()
-export class AccessGuard extends AuthGuard('bearer') {
+export class AccessGuard extends AuthGuard(['bearer', 'oidc']) {
+  private readonly tenantCalls = new RateLimiter({ perSecond: 100, burst: 500 });
+  private readonly platformCalls = new RateLimiter({ perSecond: 2000, burst: 10_000 });
+
   constructor(
     private readonly reflector: Reflector,
     private readonly database: Database,
@@ -27,7 +31,10 @@ export class AccessGuard extends AuthGuard('bearer') {
     await super.canActivate(context);
     const { user, params } = request;
     if (!user || !needs) return false;
-    if (needs === 'platform' && !user.isPlatformAdmin) throw new Problem(403, 'This needs a platform administrator.');
+    const calls = user.platform ? this.platformCalls : this.tenantCalls;
+    if (!calls.admits(user.name))
+      throw new Problem(429, `You may make ${calls.limit.perSecond} requests a second. Slow down.`);
+    if (needs === 'platform' && !user.platform) throw new Problem(403, 'This needs a platform administrator.');
     // Names and ids are all of this form, and Postgres must never see a NUL.
     const odd = Object.entries(params).find(([, value]) => !validName.safeParse(value).success);
     if (odd) throw Problem.inField(404, odd[0], 'There is none of that name.');
@@ -45,10 +52,10 @@ export class AccessGuard extends AuthGuard('bearer') {
 
   private async grant(principal: Principal, name: string): Promise<Grant> {
     const tenant = await this.database.prisma.tenant.findUnique({ where: { name } });
-    const role = principal.isPlatformAdmin ? 'admin' : principal.roles.get(tenant?.id ?? '');
+    const standing = principal.platform ?? principal.roles.get(tenant?.id ?? '');
     // The same answer whether or not the tenant exists.
-    if (!role) throw new Problem(403, `You have no role in a tenant named "${name}".`);
+    if (!standing) throw new Problem(403, `You have no role in a tenant named "${name}".`);
     if (!tenant) throw new Problem(404, `There is no tenant "${name}". Create it with POST /v1/tenants.`);
-    return { principal, tenant, role };
+    return { ...standing, principal, tenant };
   }
 }

@@ -9,20 +9,29 @@ export type Access = 'nothing' | 'sign-in' | Role | 'platform';
 
 export const Requires = Reflector.createDecorator<Access>();
 
+/** A role, and what the caller has it from. Whatever is issued under it ends with that. */
+export interface Standing {
+  role: Role;
+  apiKeyId?: string;
+  memberId: string | null;
+  /** The latest that a kubeconfig issued under it may end. */
+  endsAt?: Date;
+}
+
 /** Who is calling. */
 export interface Principal {
   /** As virtual clusters and the logs know the caller. */
   name: string;
-  isPlatformAdmin: boolean;
+  /** Set for a platform administrator. */
+  platform?: Standing;
   /** By the id of each tenant. */
-  roles: Map<string, Role>;
+  roles: Map<string, Standing>;
 }
 
 /** A caller within the tenant that the path names. */
-export interface Grant {
+export interface Grant extends Standing {
   principal: Principal;
   tenant: Tenant;
-  role: Role;
 }
 
 export type GuardedRequest = FastifyRequest<{ Params: Record<string, string> }> & { user?: Principal; grant?: Grant };
@@ -34,8 +43,10 @@ export const Granted = createParamDecorator((_none, context: ExecutionContext) =
 
 const RANKS: Role[] = ['view', 'edit', 'admin'];
 
+export const rolesAbove = (role: Role): Role[] => RANKS.slice(RANKS.indexOf(role) + 1);
+
 export const covers = (held: Role, needed: Role): boolean => RANKS.indexOf(held) >= RANKS.indexOf(needed);
 
 /** Prisma's filter for the ids of the tenants that a caller may see. */
-export const visibleTenants = ({ isPlatformAdmin, roles }: Principal): { in: string[] } | undefined =>
-  isPlatformAdmin ? undefined : { in: [...roles.keys()] };
+export const visibleTenants = ({ platform, roles }: Principal): { in: string[] } | undefined =>
+  platform ? undefined : { in: [...roles.keys()] };

@@ -14,10 +14,9 @@ export class BearerStrategy extends PassportStrategy(Strategy) {
   async validate(token: string): Promise<Principal | undefined> {
     const key = await this.database.prisma.apiKey.findUnique({ where: { hash: hashToken(token) } });
     if (!key || (key.expiresAt && key.expiresAt < new Date())) return undefined;
-    return {
-      name: `key:${key.id}`,
-      isPlatformAdmin: key.tenantId === null,
-      roles: new Map(key.tenantId ? [[key.tenantId, key.role]] : []),
-    };
+    const { id, tenantId, role, memberId, expiresAt } = key;
+    const standing = { role, apiKeyId: id, memberId, endsAt: expiresAt ?? undefined };
+    const name = `key:${id}`;
+    return tenantId ? { name, roles: new Map([[tenantId, standing]]) } : { name, platform: standing, roles: new Map() };
   }
 }

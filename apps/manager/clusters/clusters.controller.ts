@@ -1,4 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Query, Res } from '@nestjs/common';
+import { ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import * as contract from '#libs/contract/clusters';
 import type { Cluster, CreateCluster, UpdateCluster } from '#libs/contract/clusters';
@@ -77,15 +78,17 @@ export class ClustersController {
   @Patch(ONE)
   @Operation({ summary: 'Change a cluster', needs: 'edit', returns })
   async updateCluster(
-    @Granted() { tenant }: Grant,
+    @Granted() { tenant, role }: Grant,
     @Param('cluster') name: string,
     @Body({ schema: contract.updateCluster }) body: UpdateCluster,
     @Query({ schema: waitQuery }) query: WaitQuery,
   ): Promise<Cluster> {
+    if (body.quota && role !== 'admin') throw Problem.inField(403, 'quota', 'Changing it needs the role admin.');
     return this.showSettled(await this.clusters.update(await this.clusters.find(tenant, name), body), query);
   }
 
   @Delete(ONE)
+  @ApiResponse({ status: 202, description: 'It is being deleted', standardSchema: returns })
   @Operation({ summary: 'Delete a cluster: 200 once it is gone, and 202 before', needs: 'admin', returns })
   async deleteCluster(
     @Granted() { tenant }: Grant,

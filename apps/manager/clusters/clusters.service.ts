@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { CreateCluster, UpdateCluster } from '#libs/contract/clusters';
 import type { PageQuery } from '#libs/contract/common';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
-import { asRecord, phaseOf, WITH_NAMES, type ClusterRecord } from '#libs/db/cluster-record';
+import { asRecord, budgetOf, phaseOf, WITH_NAMES, type ClusterRecord } from '#libs/db/cluster-record';
 import { Database } from '#libs/db/database';
 import type { Tenant } from '#libs/db/generated/client';
+import { oneAtATime } from '#libs/db/one-at-a-time';
 import { newId } from '#libs/db/tokens';
 import { createClusterKeys } from '#libs/pki/cluster-keys';
 import { pageBy } from '../http/paging.ts';
@@ -27,7 +28,7 @@ export class ClustersService {
   ) {}
 
   async create(tenant: Tenant, { name, version, ...details }: CreateCluster): Promise<ClusterRecord> {
-    const { prisma, sealer } = this.database;
+    const { sealer } = this.database;
     const { name: versionName } = await this.versions.resolve(version);
     const id = newId();
     const data = {
@@ -38,7 +39,13 @@ export class ClustersService {
       keys: sealer.seal(id, await createClusterKeys(id)),
       ...details,
     };
-    const { count } = await prisma.cluster.createMany({ data, skipDuplicates: true });
+    const { count } = await oneAtATime(this.database, tenant.id, async (transaction) => {
+      const { clusters: most } = budgetOf(tenant);
+      if ((await transaction.cluster.count({ where: { tenantId: tenant.id, name: { not: name } } })) >= most) {
+        throw new Problem(403, `The tenant's budget allows ${most} clusters. Delete one, or ask for a larger budget.`);
+      }
+      return transaction.cluster.createMany({ data, skipDuplicates: true });
+    });
     const record = await this.find(tenant, name);
     if (count > 0) return record;
     requireAlive(record);

@@ -3,7 +3,7 @@ import { CONDITION_TYPES, phaseOf, type ClusterRecord } from '#libs/db/cluster-r
 import { serverOf, type Settings } from '../settings.ts';
 
 export function showCluster(record: ClusterRecord, settings: Settings): Cluster {
-  const { name, id, description, labels } = record;
+  const { name, id, description, labels, quota } = record;
   const conditions = CONDITION_TYPES.map((type): Cluster['conditions'][number] => {
     const condition = record.conditions[type];
     if (!condition) return { type, status: 'Unknown', reason: 'NotStarted' };
@@ -20,6 +20,7 @@ export function showCluster(record: ClusterRecord, settings: Settings): Cluster 
     server: serverOf(settings, id),
     description,
     labels,
+    quota,
     createdAt: record.createdAt.toISOString(),
   };
 }

@@ -12,7 +12,7 @@ export class KeysController {
   @Post()
   @Operation({ summary: 'Issue an API key for this tenant alone', needs: 'admin', status: 201, returns: newApiKey })
   createKey(@Granted() grant: Grant, @Body({ schema: createKey }) body: CreateKey): Promise<NewApiKey> {
-    return this.keys.create(grant.tenant.id, body);
+    return this.keys.create(grant.tenant.id, grant, body);
   }
 
   @Get()
@@ -22,7 +22,7 @@ export class KeysController {
   }
 
   @Delete(':id')
-  @Operation({ summary: 'Revoke a key', needs: 'admin', status: 204 })
+  @Operation({ summary: 'Revoke a key, and the kubeconfigs that it issued', needs: 'admin', status: 204 })
   revokeKey(@Granted() grant: Grant, @Param('id') id: string): Promise<void> {
     return this.keys.revoke(grant.tenant.id, id);
   }

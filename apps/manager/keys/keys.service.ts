@@ -3,9 +3,14 @@ import type { Page, PageQuery } from '#libs/contract/common';
 import type { ApiKey, CreateKey, NewApiKey } from '#libs/contract/keys';
 import { Database } from '#libs/db/database';
 import type { ApiKey as KeyRow } from '#libs/db/generated/client';
+import { oneAtATime } from '#libs/db/one-at-a-time';
 import { newToken } from '#libs/db/tokens';
+import type { Standing } from '../auth/access.ts';
 import { pageBy, toPage } from '../http/paging.ts';
 import { Problem } from '../http/problem.ts';
+
+// Each has a rate limit of its own.
+const MOST_KEYS = 200;
 
 function show({ id, name, role, createdAt, expiresAt }: KeyRow): ApiKey {
   return { id, name, role, createdAt: createdAt.toISOString(), expiresAt: expiresAt?.toISOString() };
@@ -16,10 +21,15 @@ function show({ id, name, role, createdAt, expiresAt }: KeyRow): ApiKey {
 export class KeysService {
   constructor(private readonly database: Database) {}
 
-  async create(tenantId: string | null, { name, role, ttl }: CreateKey): Promise<NewApiKey> {
+  async create(tenantId: string | null, { memberId }: Standing, { name, role, ttl }: CreateKey): Promise<NewApiKey> {
     const { id, token, hash } = newToken('vcmk');
-    const data = { id, tenantId, name, role, hash, expiresAt: new Date(Date.now() + ttl * 1000) };
-    return { ...show(await this.database.prisma.apiKey.create({ data })), key: token };
+    const data = { id, tenantId, name, role, hash, memberId, expiresAt: new Date(Date.now() + ttl * 1000) };
+    const created = await oneAtATime(this.database, `keys ${tenantId}`, async ({ apiKey }) => {
+      await apiKey.deleteMany({ where: { tenantId, expiresAt: { lt: new Date() } } });
+      if ((await apiKey.count({ where: { tenantId } })) < MOST_KEYS) return apiKey.create({ data });
+      throw new Problem(403, `There may be ${MOST_KEYS} keys at a time. Revoke one first.`);
+    });
+    return { ...show(created), key: token };
   }
 
   async list(tenantId: string | null, query: PageQuery): Promise<Page<ApiKey>> {

@@ -4,6 +4,7 @@ import type { CreateKubeconfig, Credential } from '#libs/contract/kubeconfigs';
 import type { ClusterRecord } from '#libs/db/cluster-record';
 import { Database } from '#libs/db/database';
 import type { Credential as CredentialRow } from '#libs/db/generated/client';
+import { oneAtATime } from '#libs/db/one-at-a-time';
 import { newToken } from '#libs/db/tokens';
 import { renderKubeconfig } from '#libs/pki/kubeconfig';
 import { covers, type Grant } from '../auth/access.ts';
@@ -11,6 +12,8 @@ import { requireAlive } from '../clusters/clusters.service.ts';
 import { pageBy, toPage } from '../http/paging.ts';
 import { Problem } from '../http/problem.ts';
 import { serverOf, Settings } from '../settings.ts';
+
+const MOST_KUBECONFIGS = 1000;
 
 function show({ id, role, username, createdAt, expiresAt }: CredentialRow): Credential {
   return { id, role, username, createdAt: createdAt.toISOString(), expiresAt: expiresAt.toISOString() };
@@ -34,11 +37,21 @@ export class KubeconfigsService {
     const { role = grant.role, ttl } = request;
     if (!covers(grant.role, role)) throw Problem.inField(403, 'role', `Ask for none above your own, ${grant.role}.`);
     requireAlive(cluster);
-    const { prisma, installation } = this.database;
+    const { installation } = this.database;
     const { id, token, hash } = newToken('vcm');
-    const expiresAt = new Date(Date.now() + ttl * 1000);
-    await prisma.credential.create({
-      data: { id, clusterId: cluster.id, hash, role, username: usernameOf(grant), expiresAt },
+    const { apiKeyId, memberId, endsAt } = grant;
+    const expiresAt = new Date(Math.min(Date.now() + ttl * 1000, endsAt?.getTime() ?? Infinity));
+    const clusterId = cluster.id;
+    const username = usernameOf(grant);
+    await oneAtATime(this.database, `kubeconfigs ${clusterId}`, async ({ credential }) => {
+      await credential.deleteMany({ where: { clusterId, expiresAt: { lt: new Date() } } });
+      if ((await credential.count({ where: { clusterId, username } })) >= MOST_KUBECONFIGS) {
+        throw new Problem(
+          403,
+          `You may hold ${MOST_KUBECONFIGS} kubeconfigs of a cluster. Revoke some, or use a shorter ttl.`,
+        );
+      }
+      await credential.create({ data: { id, clusterId, hash, role, username, expiresAt, apiKeyId, memberId } });
     });
     const text = renderKubeconfig({
       name: `${grant.tenant.name}/${cluster.name}`,

@@ -32,7 +32,7 @@ export function startReconciler(options: ReconcilerOptions): AsyncDisposable {
   });
   const revisit = (id: string, afterMs?: number): void => (afterMs ? lane.addAfter(id, afterMs) : lane.add(id));
   const context: Context = { ...options, revisit, signal: stopping.signal };
-  const stopListening = directory.onChange(revisit);
+  const stopListening = directory.onChange((id) => revisit(id));
   for (const { id } of directory.all()) revisit(id);
   return {
     async [Symbol.asyncDispose]() {

@@ -4,23 +4,13 @@ import type { ClusterNetwork } from '#libs/db/cluster-record';
 import type { KubeClient } from '#libs/kube/client';
 import type { Metadata } from '#libs/kube/objects';
 import { ENDPOINT_SLICES, NAMESPACES, SERVICES } from '#libs/kube/resources';
-import { inAnyCidr } from '#libs/translate/addresses';
+import { isLoopback } from '#libs/translate/addresses';
 import { MANAGED_BY_LABEL, SERVICE_NAME_LABEL } from '#libs/translate/endpoint-slice';
 import { systemNamespace } from '#libs/translate/names';
 import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
 import { isOwnedBy, OUR_DOMAIN, ownerLabels, type Owner } from '#libs/translate/ownership';
+import { SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
 import { serviceCidrOf } from './service-cidr.ts';
-
-const PORTS = {
-  api: [{ name: 'https', port: 443, protocol: 'TCP' }],
-  dns: [
-    { name: 'dns', port: 53, protocol: 'UDP' },
-    { name: 'dns-tcp', port: 53, protocol: 'TCP' },
-  ],
-};
-type SystemService = keyof typeof PORTS;
-
-const LOOPBACK = ['127.0.0.0/8', '::1/128'];
 
 function metadataOf(name: SystemService, owner: Owner, labels?: Metadata['labels']): Metadata {
   return { name, namespace: systemNamespace(owner.clusterId), labels: { ...ownerLabels(owner), ...labels } };
@@ -42,7 +32,7 @@ export async function ensureNetwork(
     await host.create(NAMESPACES, { metadata: { name, labels: { ...ownerLabels(owner), ...POD_SECURITY_LABELS } } });
   }
   const allocate = async (service: SystemService, clusterIP: string | undefined): Promise<string> => {
-    const wanted = { metadata: metadataOf(service, owner), spec: { clusterIP, ports: PORTS[service] } };
+    const wanted = { metadata: metadataOf(service, owner), spec: { clusterIP, ports: SYSTEM_PORTS[service] } };
     return (await host.apply(SERVICES, wanted)).spec.clusterIP ?? '';
   };
   const [serviceCidr, apiIp, dnsIp] = await Promise.all([
@@ -60,13 +50,13 @@ export async function publishEndpoints(
   address: ControlPlane['address'],
 ): Promise<void> {
   // No pod could reach it there, and no endpoint may name it.
-  if (inAnyCidr(address.host, LOOPBACK)) return;
+  if (isLoopback(address.host)) return;
   const publish = (service: SystemService, port: number): Promise<unknown> =>
     host.apply(ENDPOINT_SLICES, {
       metadata: metadataOf(service, owner, { [SERVICE_NAME_LABEL]: service, [MANAGED_BY_LABEL]: OUR_DOMAIN }),
       addressType: isIPv6(address.host) ? 'IPv6' : 'IPv4',
       endpoints: [{ addresses: [address.host], conditions: { ready: true } }],
-      ports: PORTS[service].map((each) => ({ ...each, port })),
+      ports: SYSTEM_PORTS[service].map((each) => ({ ...each, port })),
     });
   await Promise.all([publish('api', address.apiPort), publish('dns', address.dnsPort)]);
 }

@@ -1,6 +1,13 @@
-import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Patch, Post, Query } from '@nestjs/common';
 import { pageOf, pageQuery, type Page, type PageQuery } from '#libs/contract/common';
-import { createTenant, tenant, type CreateTenant, type Tenant } from '#libs/contract/tenants';
+import {
+  createTenant,
+  tenant,
+  updateTenant,
+  type CreateTenant,
+  type Tenant,
+  type UpdateTenant,
+} from '#libs/contract/tenants';
 import { Caller, Granted, type Grant, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { showTenant, TenantsService } from './tenants.service.ts';
@@ -25,6 +32,12 @@ export class TenantsController {
   @Operation({ summary: 'Read a tenant', needs: 'view', returns: tenant })
   getTenant(@Granted() grant: Grant): Tenant {
     return showTenant(grant.tenant);
+  }
+
+  @Patch(':tenant')
+  @Operation({ summary: "Change a tenant's budget", needs: 'platform', returns: tenant })
+  updateTenant(@Granted() grant: Grant, @Body({ schema: updateTenant }) body: UpdateTenant): Promise<Tenant> {
+    return this.tenants.update(grant.tenant, body);
   }
 
   @Delete(':tenant')

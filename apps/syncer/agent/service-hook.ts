@@ -7,12 +7,14 @@ import { isOwnedBy } from '#libs/translate/ownership';
 import { Refusal } from '#libs/translate/refusal';
 import { systemAddress, translateService } from '#libs/translate/service';
 import {
-  allocationOf,
   allocationPatch,
   clusterIpPatch,
   completeUpdate,
+  needsAllocation,
+  withRoutingOf,
   type PatchOperation,
 } from '#libs/translate/service-allocation';
+import { withinBudget } from '../budget/within-budget.ts';
 import { NotYet } from '../kind.ts';
 import { ensureSuperNamespace } from '../kinds/namespaces.ts';
 import { RESERVED_UNTIL } from '../kinds/services.ts';
@@ -53,9 +55,9 @@ async function reserve(session: Session, service: Service, wanted: Service): Pro
     ...wanted.metadata.annotations,
     [RESERVED_UNTIL]: new Date(Date.now() + RESERVED_FOR_MS).toISOString(),
   };
-  return applyIfChanged(reflector, { ...wanted, metadata: { ...wanted.metadata, annotations } }, current).catch(
-    asRefusal(session, namespace),
-  );
+  return withinBudget(session, SERVICES, { wanted, current }, () =>
+    applyIfChanged(reflector, { ...wanted, metadata: { ...wanted.metadata, annotations } }, current),
+  ).catch(asRefusal(session, namespace));
 }
 
 /** An API server may well run admission twice for one request, and must get the same address each time. */
@@ -91,12 +93,11 @@ export async function admitService(session: Session, request: AdmissionRequest<S
   if (metadata.deletionTimestamp) return {};
 
   const wanted = translateService(service, session.scope);
-  const needsNothing =
-    !wanted || service.spec.clusterIP === 'None' || (old && allocationOf(old) === allocationOf(service));
+  const needsNothing = !wanted || service.spec.clusterIP === 'None' || (old && !needsAllocation(service, old));
   // For a dry run the super cluster makes up values that the tenant's API server would reject.
   if (needsNothing || request.dryRun || !VALID_NAME.test(name)) return {};
   // This create is going to fail, and must do so with the usual error.
   if (!old && (await session.tenant.get(SERVICES.resource, metadata))) return {};
   const naming: PatchOperation[] = given ? [] : [{ op: 'add', path: '/metadata/name', value: name }];
-  return { patch: [...naming, ...(await allocate(session, service, wanted))] };
+  return { patch: [...naming, ...(await allocate(session, service, old ? withRoutingOf(old, wanted) : wanted))] };
 }

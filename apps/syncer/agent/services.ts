@@ -2,11 +2,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { KubeClient } from '#libs/kube/client';
 import type { Connection } from '#libs/kube/connection';
 import { KubeError } from '#libs/kube/kube-error';
-import type { Service } from '#libs/kube/objects';
+import type { KubeObject, Service } from '#libs/kube/objects';
 import { sendJson, Upstream } from '#libs/kube/proxy';
 import type { Session } from '../session.ts';
 import { answerReview } from './admission.ts';
-import { SERVICE_HOOK_PATH } from './hosts.ts';
+import { reviewObject } from './guard-hook.ts';
+import { GUARD_HOOK_PATH, SERVICE_HOOK_PATH } from './hosts.ts';
 import { superPathFor } from './kubelet-api.ts';
 import { serveMetrics } from './metrics-api.ts';
 import { PodUsage } from './pod-usage.ts';
@@ -29,6 +30,8 @@ export class AgentServices {
   }
 
   async hooks({ session, url, request, response }: Call): Promise<void> {
+    if (url.pathname === GUARD_HOOK_PATH)
+      return answerReview<KubeObject>(request, response, (review) => reviewObject(session, review));
     if (url.pathname !== SERVICE_HOOK_PATH) throw new KubeError(404, 'NotFound', 'There is no such hook');
     await answerReview<Service>(request, response, (review) => admitService(session, review));
   }

@@ -43,7 +43,7 @@ function mirrored<T extends KubeObject>({ all, offered }: Classes<T>): Kind {
       const mirror = mirrors.get(name);
       if (mirror && !isMirrored(mirror)) return;
       try {
-        if (source) await applyIfChanged(mirrors, tenantClass(source) as T, mirror);
+        if (source) await applyIfChanged(mirrors, tenantClass(source, mirror) as T, mirror);
         else if (mirror) await session.tenant.delete(all.resource, mirror.metadata);
       } catch (error) {
         // Most fields of a class are immutable: the operator made it anew, and so must we.

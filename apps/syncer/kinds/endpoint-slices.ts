@@ -1,25 +1,17 @@
 import type { EndpointSlice } from '#libs/kube/objects';
 import { ENDPOINT_SLICES } from '#libs/kube/resources';
-import {
-  addressesOf,
-  MANAGED_BY_LABEL,
-  SERVICE_NAME_LABEL,
-  translateEndpointSlice,
-} from '#libs/translate/endpoint-slice';
+import { addressesOf, SERVICE_NAME_LABEL, translateEndpointSlice } from '#libs/translate/endpoint-slice';
 import { systemAddress } from '#libs/translate/service';
 import { copiedKind } from '../copied-kind.ts';
 import { mayReach, podAddresses } from '../reach.ts';
 import { warn } from '../refusals.ts';
-import { POD_COPIES, type Watch } from '../watches.ts';
+import { HAND_WRITTEN_SLICES, POD_COPIES } from '../watches.ts';
 
-// The super cluster makes its own slices for selectors. Hand-written Endpoints arrive here as mirrored slices.
-const HAND_WRITTEN: Watch<EndpointSlice> = {
-  resource: ENDPOINT_SLICES,
-  labelSelector: `${MANAGED_BY_LABEL}!=endpointslice-controller.k8s.io`,
-};
+export const notRouted = (addresses: string[]): string =>
+  `Not routed to ${addresses.slice(0, 5).join(', ')}: an endpoint must be a pod of this cluster, or a public address.`;
 
-export const endpointSlices = copiedKind(HAND_WRITTEN, (session, enqueue) => {
-  const sources = session.watch(HAND_WRITTEN);
+export const endpointSlices = copiedKind(HAND_WRITTEN_SLICES, (session, enqueue) => {
+  const sources = session.watch(HAND_WRITTEN_SLICES);
   const reachable = (address: string): boolean => mayReach(session, address);
   // An address is the tenant's only while its pod has it.
   session.copies(POD_COPIES).onChange((_pod, { current, previous }) => {
@@ -37,9 +29,7 @@ export const endpointSlices = copiedKind(HAND_WRITTEN, (session, enqueue) => {
     async copyUp(source, copy): Promise<void> {
       const routed = new Set(addressesOf(copy));
       const refused = addressesOf(source).filter((address) => !routed.has(address));
-      if (refused.length === 0) return;
-      const message = `Not routed to ${refused.slice(0, 5).join(', ')}: an endpoint must be a pod of this cluster, or a public address.`;
-      await warn(session, ENDPOINT_SLICES, source, message);
+      if (refused.length > 0) await warn(session, ENDPOINT_SLICES, source, notRouted(refused));
     },
   };
 });

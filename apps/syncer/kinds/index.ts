@@ -9,6 +9,7 @@ import { fixtures } from './fixtures.ts';
 import { ingresses } from './ingresses.ts';
 import { namespaceMap } from './namespace-map.ts';
 import { namespaces } from './namespaces.ts';
+import { fences, networkPolicies } from './network.ts';
 import { nodeLeases } from './node-leases.ts';
 import { nodes } from './nodes.ts';
 import { pods } from './pods/pods.ts';
@@ -31,6 +32,8 @@ export const KINDS: Kind[] = [
   secrets,
   claims,
   volumes,
+  fences,
+  networkPolicies,
   pods,
   tokens,
   ingresses,

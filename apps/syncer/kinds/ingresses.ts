@@ -1,23 +1,36 @@
 import type { Ingress } from '#libs/kube/objects';
-import { ingressClassOf, translateIngress } from '#libs/translate/ingress';
-import { copiedKind, copyStatusUp } from '../copied-kind.ts';
+import { hostsOf, ingressClassOf, translateIngress } from '#libs/translate/ingress';
+import { copiedKind } from '../copied-kind.ts';
+import { ALL_INGRESSES, holdingHosts } from '../ingress-hosts.ts';
+import { addressReporter } from '../load-balancer-status.ts';
+import type { Session } from '../session.ts';
 import { INGRESSES } from '../watches.ts';
 import { INGRESS } from './classes.ts';
+
+/** A class of the tenant's own is served by its own controller, and one that is not offered by nobody. */
+export function sharedIngress(session: Session, source: Ingress): Ingress | undefined {
+  const name = ingressClassOf(source) ?? '';
+  const isKnown = session.watch(INGRESS.all).get(name) ?? session.shared(INGRESS.all).get(name);
+  return isKnown && !session.shared(INGRESS.offered).get(name) ? undefined : translateIngress(source, session.scope);
+}
 
 export const ingresses = copiedKind(INGRESSES, (session, enqueue) => {
   const sources = session.watch(INGRESSES);
   const enqueueAll = (): void => sources.keys().forEach((key) => enqueue(key));
-  const offered = session.shared(INGRESS.offered, enqueueAll);
-  const known = session.shared(INGRESS.all, enqueueAll);
-  const tenants = session.watch(INGRESS.all);
-  tenants.onChange(enqueueAll);
+  session.shared(INGRESS.offered, enqueueAll);
+  session.shared(INGRESS.all, enqueueAll);
+  session.shared(ALL_INGRESSES);
+  session.watch(INGRESS.all).onChange(enqueueAll);
   return {
-    translate(source): Ingress | undefined {
-      const name = ingressClassOf(source);
-      // A class of the tenant's own is served by its own controller, and one that is not offered by nobody.
-      const staysInside = name && !offered.get(name) && (tenants.get(name) ?? known.get(name));
-      return staysInside ? undefined : translateIngress(source, session.scope);
+    translate: (source) => sharedIngress(session, source),
+    guardWrite(wanted, copy, write): Promise<Ingress> {
+      const had = copy ? hostsOf(copy) : [];
+      return holdingHosts(
+        session,
+        hostsOf(wanted).filter((host) => !had.includes(host)),
+        write,
+      );
     },
-    copyUp: (source, copy) => copyStatusUp(sources, source, copy.status),
+    copyUp: addressReporter(sources),
   };
 });

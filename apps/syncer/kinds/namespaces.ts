@@ -4,6 +4,7 @@ import { SERVICE_ACCOUNTS } from '#libs/kube/resources';
 import { translateNamespace } from '#libs/translate/namespace';
 import { isOwnedBy } from '#libs/translate/ownership';
 import { Refusal } from '#libs/translate/refusal';
+import { withinBudget } from '../budget/within-budget.ts';
 import { NotYet, type Kind } from '../kind.ts';
 import { asRefusal, reportingRefusal } from '../refusals.ts';
 import type { Session } from '../session.ts';
@@ -23,7 +24,7 @@ export const namespaces: Kind = {
     sources.onChange(({ metadata }) => enqueue(metadata.name));
     copies.onOriginChange(enqueue);
 
-    async function create(wanted: Namespace): Promise<void> {
+    async function create(wanted: Namespace, retry: () => void): Promise<void> {
       const { name } = wanted.metadata;
       const taken = await session.host.get(resource, { name });
       if (taken && !isOwnedBy(taken, session.scope)) {
@@ -31,7 +32,9 @@ export const namespaces: Kind = {
           `The shared cluster has a namespace ${name} that is not this cluster's. Choose another name.`,
         );
       }
-      await applyIfChanged(copies.reflector, wanted, taken);
+      await withinBudget(session, NAMESPACES, { wanted, current: taken, retry }, () =>
+        applyIfChanged(copies.reflector, wanted, taken),
+      );
       // No pod is admitted without this account, and the super cluster's controller may be slow to make it.
       const account = { metadata: { name: 'default', namespace: name }, automountServiceAccountToken: false };
       await session.host.create(SERVICE_ACCOUNTS, account).catch(tolerate(409));
@@ -53,7 +56,7 @@ export const namespaces: Kind = {
       if (copy?.metadata.deletionTimestamp) return;
       if (!source) return copy && retire(name, copy);
       const wanted = translateNamespace(source, session.scope);
-      await (copy ? applyIfChanged(copies.reflector, wanted, copy) : create(wanted))
+      await (copy ? applyIfChanged(copies.reflector, wanted, copy) : create(wanted, () => enqueue(name)))
         .catch(asRefusal(session, name))
         .catch(reportingRefusal(session, resource, source));
     }

@@ -1,15 +1,27 @@
 import type { Service } from '#libs/kube/objects';
+import { ENDPOINT_SLICES, ENDPOINTS } from '#libs/kube/resources';
+import { MANAGED_BY_LABEL, SERVICE_NAME_LABEL } from '#libs/translate/endpoint-slice';
 import { OUR_DOMAIN } from '#libs/translate/ownership';
 import { systemAddress, translateService } from '#libs/translate/service';
 import { allocationOf } from '#libs/translate/service-allocation';
-import { copiedKind, copyStatusUp } from '../copied-kind.ts';
+import { copiedKind } from '../copied-kind.ts';
+import { addressReporter } from '../load-balancer-status.ts';
+import type { Session } from '../session.ts';
 import { SERVICES } from '../watches.ts';
 
 /** On a copy that the Service hook wrote for a request that the virtual cluster may yet refuse. */
 export const RESERVED_UNTIL = `${OUR_DOMAIN}/reserved-until`;
 
+/** What a selector once found stays routed after it is removed, where the tenant can neither see nor delete it. */
+async function deleteLeftoverEndpoints({ host }: Session, { metadata: { namespace, name } }: Service): Promise<void> {
+  if (await host.get(ENDPOINTS, { namespace, name })) await host.delete(ENDPOINTS, { namespace, name });
+  const labelSelector = `${SERVICE_NAME_LABEL}=${name},${MANAGED_BY_LABEL}!=${OUR_DOMAIN}`;
+  for (const { metadata } of await host.list(ENDPOINT_SLICES, { namespace, labelSelector }))
+    await host.delete(ENDPOINT_SLICES, metadata);
+}
+
 export const services = copiedKind(SERVICES, (session, enqueue) => {
-  const sources = session.watch(SERVICES);
+  const reportAddress = addressReporter(session.watch(SERVICES));
   return {
     holds(key, source, copy): boolean {
       const afterMs = Date.parse(copy?.metadata.annotations?.[RESERVED_UNTIL] ?? '') - Date.now();
@@ -22,10 +34,9 @@ export const services = copiedKind(SERVICES, (session, enqueue) => {
         ? undefined
         : translateService(source, session.scope);
     },
-    async copyUp(source, { status }): Promise<void> {
-      // With a class that nothing in the super cluster serves, the status is for the tenant's own controller to write.
-      if (source.spec.loadBalancerClass && !status?.loadBalancer?.ingress) return;
-      await copyStatusUp(sources, source, { ...source.status, loadBalancer: status?.loadBalancer });
+    async copyUp(source, copy): Promise<void> {
+      await reportAddress(source, copy);
+      if (!copy.spec.selector) await deleteLeftoverEndpoints(session, copy);
     },
   };
 });

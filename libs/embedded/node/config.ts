@@ -1,7 +1,7 @@
 import { kubeconfigOf, pemFiles, type Plane } from '#libs/control-plane/program';
 import { issueCertificate } from '#libs/pki/certificates';
-import { findCniDir } from '#setup/system-packages';
 import type { AddressBlock } from '../address-block.ts';
+import { CNI_DIR, CNI_PLUGIN } from './firewall/leases.ts';
 import { CONTAINERD_SOCKET, HELPER_IMAGE } from './images.ts';
 import { NODE_DIR } from './isolation.ts';
 
@@ -17,14 +17,14 @@ address = "${NODE_DIR}/${CONTAINERD_SOCKET}"
 sandbox_image = "${HELPER_IMAGE}"
 restrict_oom_score_adj = true
 [plugins."io.containerd.grpc.v1.cri".cni]
-bin_dir = "${findCniDir()}"
+bin_dir = "${NODE_DIR}/${CNI_DIR}"
 conf_dir = "${NODE_DIR}"
 `;
 
 /** Each pod has a link of its own to the node, so all its traffic passes the node's packet filter. */
 function networkConfig({ podCidr }: AddressBlock): object {
   const ipam = { type: 'host-local', dataDir: `${NODE_DIR}/ipam`, subnet: podCidr, routes: [{ dst: '0.0.0.0/0' }] };
-  return { cniVersion: '1.0.0', name: 'pods', plugins: [{ type: 'ptp', ipam }] };
+  return { cniVersion: '1.0.0', name: 'pods', plugins: [{ type: CNI_PLUGIN, ipam }] };
 }
 
 const KUBELET_CONFIG = {

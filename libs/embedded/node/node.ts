@@ -11,6 +11,8 @@ import { until } from '#libs/runtime/until';
 import type { AddressBlock } from '../address-block.ts';
 import { buildImage } from './build-image.ts';
 import { NODE_NAME, nodeFiles } from './config.ts';
+import { startFirewall } from './firewall/firewall.ts';
+import { installCni } from './firewall/leases.ts';
 import { CONTAINERD_SOCKET, HELPER_COMMAND, HELPER_IMAGE, loadImage } from './images.ts';
 import { NODE_DIR, NODE_PROGRAMS } from './isolation.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -42,12 +44,14 @@ const takesPods = ({ spec, status }: Node): boolean =>
   Boolean(status?.conditions?.some(({ type, status: state }) => type === 'Ready' && state === 'True')) &&
   !spec?.taints?.some(({ key }) => key === 'node.kubernetes.io/not-ready');
 
-/** Starts containerd, the kubelet, kube-proxy and the volume provisioner, and resolves when the node takes pods. */
+/** Starts containerd, the kubelet, kube-proxy, the firewall and the volume provisioner, and resolves when the node takes pods. */
 export async function startNode({ sandbox, block, local, isReady, log, cleanUp }: NodeOptions): Promise<void> {
   await writeFiles(sandbox.dir, await nodeFiles(local.plane, block));
   await mkdir(join(sandbox.dir, 'pod-logs'), { recursive: true });
+  await installCni(sandbox.dir);
   await startRuntime(sandbox);
   await isReady;
+  cleanUp.use(startFirewall(sandbox, local.client, log));
   const kubeletFlags = {
     config: `${NODE_DIR}/kubelet.yaml`,
     kubeconfig: `${NODE_DIR}/kubelet.kubeconfig`,

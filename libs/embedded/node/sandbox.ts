@@ -22,6 +22,7 @@ const inCgroups = (paths: string[]): string[] => ['sh', '-c', JOIN_CGROUPS, 'sh'
 
 /** The namespaces and cgroups that the embedded node lives in. They go with it, and so does all that it changed. */
 export class Sandbox implements AsyncDisposable {
+  readonly loss = Promise.withResolvers<void>();
   private readonly processes: SupervisedProcess[] = [];
   private initPid = '';
 
@@ -96,7 +97,7 @@ export class Sandbox implements AsyncDisposable {
     const command = [...inCgroups(this.cgroups.map(({ path }) => path)), ...unshare, ...init];
     // New namespaces would have no network, and the pid of the old ones must never be entered again.
     const holder = this.supervise('node', command, () => {
-      this.log.error('The embedded node is gone. Restart vcm to bring it back.');
+      this.loss.resolve();
       for (const each of this.processes) void each.stop();
     });
     const findInit = async (): Promise<string | false> => {

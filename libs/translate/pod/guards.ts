@@ -1,6 +1,7 @@
 import type { Pod } from '#libs/kube/objects';
 import type { Policy } from '../policy.ts';
 import { Refusal } from '../refusal.ts';
+import { containersOf } from './step.ts';
 
 // The node mounts any other type itself, from wherever the pod says, outside the pod's network fence.
 export const VOLUME_TYPES = [
@@ -13,7 +14,7 @@ export const VOLUME_TYPES = [
   'projected',
   'secret',
 ];
-const PROJECTION_TYPES = ['configMap', 'downwardAPI', 'secret', 'serviceAccountToken'];
+export const PROJECTION_TYPES = ['configMap', 'downwardAPI', 'secret', 'serviceAccountToken'];
 
 /** Refuses what Pod Security lets through, but would use the super cluster's identity, devices or network. */
 export function checkPod({ spec }: Pod, policy: Policy): void {
@@ -26,6 +27,19 @@ export function checkPod({ spec }: Pod, policy: Policy): void {
       throw new Refusal(
         `The volume "${name}" may not use ${type} in a shared cluster. Use a PersistentVolumeClaim or an emptyDir.`,
       );
+  }
+  // Pod Security forbids it only from 1.34.
+  const handlers = containersOf(spec).flatMap(({ livenessProbe, readinessProbe, startupProbe, lifecycle }) => [
+    livenessProbe,
+    readinessProbe,
+    startupProbe,
+    lifecycle?.postStart,
+    lifecycle?.preStop,
+  ]);
+  if (handlers.some((handler) => handler?.httpGet?.host || handler?.tcpSocket?.host)) {
+    throw new Refusal(
+      'A probe or a lifecycle hook may not name a host: the node would make the call. Leave "host" out.',
+    );
   }
   if (spec.resourceClaims?.length) {
     throw new Refusal(

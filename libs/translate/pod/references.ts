@@ -1,4 +1,4 @@
-import type { Pod, PodSpec } from '#libs/kube/objects';
+import type { Pod, PodSpec, PodVolume } from '#libs/kube/objects';
 import { copyName } from '../names.ts';
 import { API_LINKS, SERVICE_LINKS } from '../service-links.ts';
 import { containersOf, type PodStep } from './step.ts';
@@ -57,11 +57,13 @@ export const withTenantServiceLinks: PodStep = ({ spec }, source) => {
   }
 };
 
+export const ephemeralClaimName = ({ metadata }: Pod, { name }: PodVolume): string => `${metadata.name}-${name}`;
+
 /** The virtual cluster's controller makes the claim of a generic ephemeral volume, which is then synced as any other. */
-export const withTenantClaims: PodStep = ({ spec }, { metadata }) => {
+export const withTenantClaims: PodStep = ({ spec }, source) => {
   spec.volumes = spec.volumes?.map((volume) =>
     volume.ephemeral
-      ? { name: volume.name, persistentVolumeClaim: { claimName: `${metadata.name}-${volume.name}` } }
+      ? { name: volume.name, persistentVolumeClaim: { claimName: ephemeralClaimName(source, volume) } }
       : volume,
   );
 };

@@ -2,11 +2,13 @@ import {
   timestamp,
   type Container,
   type ContainerStatus,
+  type Labels,
   type Pod,
   type PodCondition,
   type PodStatus,
 } from '#libs/kube/objects';
 import { tenantMessage, withMessages } from '../messages.ts';
+import { pickKeys } from '../metadata.ts';
 import { HOSTS_CONTAINER } from './hosts.ts';
 import { conditionOf } from './lifecycle.ts';
 
@@ -50,7 +52,20 @@ function ownContainers(
     const container = containers.find(({ name }) => name === status.name);
     const isOwn = (mount: { name: string }): boolean =>
       container?.volumeMounts?.some(({ name }) => name === mount.name) ?? false;
-    return container ? [{ ...status, volumeMounts: status.volumeMounts?.filter(isOwn) }] : [];
+    if (!container) return [];
+    // Defaults of ours and of the super cluster are not the tenant's requests.
+    const stated = (kind: 'requests' | 'limits', shown: Labels | undefined): Labels | undefined =>
+      shown && pickKeys(shown, (name) => container.resources?.[kind]?.[name] !== undefined);
+    const { resources, allocatedResources, volumeMounts } = status;
+    return {
+      ...status,
+      volumeMounts: volumeMounts?.filter(isOwn),
+      allocatedResources: stated('requests', allocatedResources),
+      resources: resources && {
+        requests: stated('requests', resources.requests),
+        limits: stated('limits', resources.limits),
+      },
+    };
   });
 }
 

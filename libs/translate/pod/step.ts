@@ -1,4 +1,4 @@
-import type { Container, Node, Pod, PodSpec, RuntimeClass } from '#libs/kube/objects';
+import type { Container, NetworkPolicy, Node, Pod, PodSpec, RuntimeClass } from '#libs/kube/objects';
 import type { Scope } from '../policy.ts';
 
 /** What the translation of a pod needs to know besides the pod. */
@@ -12,6 +12,8 @@ export interface PodScope extends Scope {
   runtimeHandler: (name: string) => string | undefined;
   /** The vNodes that the tenant has labelled, tainted or cordoned. */
   editedNodes: Node[];
+  /** The tenant's, in the pod's namespace. */
+  networkPolicies: NetworkPolicy[];
   /** Whether another pod's copy in this namespace has the name. */
   isNameTaken: (name: string) => boolean;
 }

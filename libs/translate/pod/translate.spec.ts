@@ -20,6 +20,7 @@ const scope = {
   offeredRuntimeClasses: [{ metadata: { name: 'gvisor' }, handler: 'runsc' }],
   runtimeHandler: (name) => ({ sandbox: 'runsc', plain: 'runc', exotic: 'kata' })[name],
   editedNodes: [],
+  networkPolicies: [],
   isNameTaken: () => false,
 };
 
@@ -204,7 +205,7 @@ describe('an update', () => {
   });
 
   test('sends a new image and a new size each by its own way', () => {
-    const resources = { limits: { cpu: '1' } };
+    const resources = { requests: { cpu: '1', memory: '1Gi' } };
     const { main, resize } = podUpdates(
       translatePod(pod({ containers: [{ name: 'main', image: 'app:2', resources }] }), scope),
       admitted(pod()),

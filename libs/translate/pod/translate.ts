@@ -6,10 +6,13 @@ import { withTenantDns } from './dns.ts';
 import { withTenantFields } from './downward.ts';
 import { checkPod } from './guards.ts';
 import { withTenantHostname } from './hosts.ts';
+import { withPolicyMarks } from './network.ts';
 import { withScheduledNode, withTenantNodeLabels, withTenantNodeTaints } from './node-placement.ts';
 import { withCopiedConfig, withTenantClaims, withTenantServiceLinks } from './references.ts';
+import { withDefaultRequests } from './requests.ts';
 import type { PodScope, PodStep } from './step.ts';
 import { withTenantToken } from './tokens.ts';
+import { withAllowedTolerations } from './tolerations.ts';
 
 const STEPS: PodStep[] = [
   // First, since later steps add references of our own.
@@ -19,6 +22,7 @@ const STEPS: PodStep[] = [
   withTenantFields,
   withTenantClaims,
   withTenantDns,
+  withDefaultRequests,
   withTenantHostname,
   withScheduledNode,
   withTenantNodeLabels,
@@ -27,6 +31,8 @@ const STEPS: PodStep[] = [
   withMergedSpreadKeys,
   withOfferedPriority,
   withOfferedRuntime,
+  withAllowedTolerations,
+  withPolicyMarks,
 ];
 
 /** The pod that runs in the super cluster for a tenant's pod. Fields that no step knows go down as they are. */

@@ -22,7 +22,8 @@ export interface PodUpdates {
   replace: boolean;
   resize?: object;
   main?: object;
-  ephemeral?: object;
+  /** One for each container, since a refused one can never be taken out of the pod. */
+  ephemeral?: object[];
 }
 
 const LISTS = ['initContainers', 'containers'] as const;
@@ -53,12 +54,14 @@ const replacing = (keys: string[] = [], map: Labels = {}): Record<string, string
   ...map,
 });
 
-export function podUpdates(wanted: Pod, copy: Pod): PodUpdates {
+/** Without `mayResize`, sizes are left for later. */
+export function podUpdates(wanted: Pod, copy: Pod, mayResize = true): PodUpdates {
   const sent = JSON.parse(copy.metadata.annotations?.[SENT_ANNOTATION] ?? '{}') as Partial<Sent>;
   const now = summarize(wanted);
   const changed = (aspect: string): boolean => now.digests[aspect] !== sent.digests?.[aspect];
   if (!copy.spec.nodeName && changed('placement')) return { replace: true };
-  now.digests.placement = sent.digests?.placement ?? '';
+  const isLeft = (aspect: string): boolean => aspect === 'placement' || (!mayResize && aspect.startsWith('size/'));
+  for (const aspect of Object.keys(now.digests).filter(isLeft)) now.digests[aspect] = sent.digests?.[aspect] ?? '';
 
   const { uid } = copy.metadata;
   const changedContainers = (aspect: string, fields: (container: Container) => object): object | undefined => {
@@ -98,18 +101,25 @@ export function podUpdates(wanted: Pod, copy: Pod): PodUpdates {
     replace: false,
     resize: sizes && { metadata: { uid }, spec: sizes },
     main: Object.keys(now.digests).some(changed) ? main : undefined,
-    ephemeral: ephemeralContainers?.length ? { metadata: { uid }, spec: { ephemeralContainers } } : undefined,
+    ephemeral: ephemeralContainers?.map((each) => ({ metadata: { uid }, spec: { ephemeralContainers: [each] } })),
   };
 }
 
 /** What the syncer needs to remember of a copy. */
 export function copyFacts({ metadata, spec, status }: Pod): Pod {
-  const named = ({ name, image }: Container): Container => ({ name, image });
+  const named = ({ name, image, restartPolicy, resources }: Container): Container => ({
+    name,
+    image,
+    restartPolicy,
+    resources: { requests: resources?.requests },
+  });
   return {
     metadata,
     spec: {
       nodeName: spec.nodeName,
       tolerations: spec.tolerations,
+      resources: spec.resources,
+      overhead: spec.overhead,
       containers: spec.containers.map(named),
       initContainers: spec.initContainers?.map(named),
       ephemeralContainers: spec.ephemeralContainers?.map(named),

@@ -1,15 +1,20 @@
 import { hasStatus } from '#libs/kube/kube-error';
 import { keyOf, type Pod } from '#libs/kube/objects';
 import { PODS } from '#libs/kube/resources';
-import { linksNameOf } from '#libs/translate/pod/references';
+import { originUid } from '#libs/translate/metadata';
+import { ephemeralClaimName, linksNameOf } from '#libs/translate/pod/references';
 import { refusedStatus } from '#libs/translate/pod/status';
 import { newCopy } from '#libs/translate/pod/updates';
 import { Refusal } from '#libs/translate/refusal';
 import { requireFreeName } from '../../copied-kind.ts';
+import { NotYet } from '../../kind.ts';
 import { asRefusal, warn } from '../../refusals.ts';
+import type { Session } from '../../session.ts';
+import { CLAIMS } from '../../watches.ts';
 import { claims } from '../claims.ts';
 import { configMaps, configMapsOfPod, secrets, secretsOfPod } from '../config.ts';
 import { ensureSuperNamespace } from '../namespaces.ts';
+import { fences } from '../network.ts';
 import { serviceLinks } from '../service-links.ts';
 import type { PodSync } from './pod-sync.ts';
 
@@ -19,23 +24,40 @@ async function sendPrerequisites({ session }: PodSync, pod: Pod, wanted: Pod): P
   const claimNames = (wanted.spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
   await ensureSuperNamespace(session, namespace);
   await Promise.all([
+    session.converge(fences, namespace),
     session.converge(serviceLinks, keyOf({ namespace, name: linksNameOf(pod) })),
     ...configMapsOfPod(pod).map((key) => session.converge(configMaps, key)),
     ...secretsOfPod(pod).map((key) => session.converge(secrets, key)),
     ...claimNames.map((name) => session.converge(claims, keyOf({ namespace, name }))),
   ]);
+  for (const name of claimNames) requireRightClaim(session, pod, name);
+}
+
+/** A claim's name may still be that of an earlier pod's volume, here or in the super cluster. */
+function requireRightClaim(session: Session, pod: Pod, name: string): void {
+  const key = keyOf({ namespace: pod.metadata.namespace, name });
+  const [claim, copy] = [session.watch(CLAIMS).get(key), session.copies(CLAIMS).of(key)];
+  const isOwned = claim?.metadata.ownerReferences?.some(
+    ({ uid, controller }) => controller && uid === pod.metadata.uid,
+  );
+  const isEphemeral = pod.spec.volumes?.some((volume) => volume.ephemeral && ephemeralClaimName(pod, volume) === name);
+  if ((isEphemeral && !isOwned) || (copy && originUid(copy) !== claim?.metadata.uid)) {
+    throw new NotYet(`The claim ${name} is not this pod's yet`);
+  }
 }
 
 export async function createCopy(sync: PodSync, pod: Pod): Promise<void> {
   const { session, copies } = sync;
   try {
     const wanted = sync.translate(pod);
-    await sendPrerequisites(sync, pod, wanted);
-    const created = await session.host.create(PODS, newCopy(wanted)).catch(async (error: unknown) => {
-      if (hasStatus(error, 409)) await requireFreeName(session, copies.reflector, wanted);
-      return asRefusal(session, pod.metadata.namespace)(error);
+    await sync.withinBudget(pod, wanted, undefined, async () => {
+      await sendPrerequisites(sync, pod, wanted);
+      const created = await session.host.create(PODS, newCopy(wanted)).catch(async (error: unknown) => {
+        if (hasStatus(error, 409)) await requireFreeName(session, copies.reflector, wanted);
+        return asRefusal(session, pod.metadata.namespace)(error);
+      });
+      copies.reflector.remember(created);
     });
-    copies.reflector.remember(created);
   } catch (error) {
     if (error instanceof Refusal) {
       await warn(session, PODS, await sync.writeStatus(pod, refusedStatus(pod, error.message)), error.message);

@@ -1,32 +1,38 @@
 import { keyOf, type Node, type Pod, type PodStatus } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';
-import type { Indexer } from '#libs/kube/store';
+import { byNamespace, type Indexer } from '#libs/kube/store';
 import { equivalent } from '#libs/translate/compare';
 import { originUid } from '#libs/translate/metadata';
 import { superNamespace } from '#libs/translate/names';
 import { editsOf } from '#libs/translate/node';
 import { translatePod } from '#libs/translate/pod/translate';
+import { withinBudget } from '../../budget/within-budget.ts';
 import type { Copies } from '../../copies.ts';
+import type { Enqueue } from '../../kind.ts';
 import type { Session } from '../../session.ts';
-import { POD_COPIES, TENANT_PODS, VIRTUAL_NODES } from '../../watches.ts';
+import { NETWORK_POLICIES, POD_COPIES, TENANT_PODS, VIRTUAL_NODES } from '../../watches.ts';
 import { PRIORITY, RUNTIME } from '../classes.ts';
 
 const byEdits: Indexer<Node> = (vNode) => (editsOf(vNode) ? ['edited'] : []);
 
-/** The caches that the steps of a pod's life read, and the two things that most of them do. */
+/** The caches that the steps of a pod's life read, and the things that most of them do. */
 export class PodSync {
   readonly pods: Reflector<Pod>;
   readonly copies: Copies<Pod>;
   readonly vNodes: Reflector<Node>;
   readonly translate: (pod: Pod) => Pod;
 
-  constructor(readonly session: Session) {
+  constructor(
+    readonly session: Session,
+    private readonly enqueue: Enqueue,
+  ) {
     this.pods = session.watch(TENANT_PODS);
     this.copies = session.copies(POD_COPIES);
     this.vNodes = session.watch(VIRTUAL_NODES);
     const priorities = session.shared(PRIORITY.offered);
     const runtimes = session.shared(RUNTIME.offered);
     const tenantRuntimes = session.watch(RUNTIME.all);
+    const policies = session.watch(NETWORK_POLICIES);
     this.translate = (pod) =>
       translatePod(pod, {
         ...session.scope,
@@ -36,6 +42,7 @@ export class PodSync {
         offeredRuntimeClasses: [...runtimes.values()],
         runtimeHandler: (name) => tenantRuntimes.get(name)?.handler,
         editedNodes: this.vNodes.by(byEdits, 'edited'),
+        networkPolicies: policies.by(byNamespace, pod.metadata.namespace ?? ''),
         isNameTaken: (name) => this.isNameTaken(pod, name),
       });
   }
@@ -44,6 +51,11 @@ export class PodSync {
   async writeStatus(pod: Pod, status: PodStatus): Promise<Pod> {
     if (equivalent(pod.status, status)) return pod;
     return this.pods.remember(await this.session.tenant.replace(this.pods.resource, { ...pod, status }, 'status'));
+  }
+
+  withinBudget<Result>(pod: Pod, wanted: Pod, current: Pod | undefined, write: () => Promise<Result>): Promise<Result> {
+    const retry = (): void => this.enqueue(keyOf(pod.metadata));
+    return withinBudget(this.session, POD_COPIES, { wanted, current, retry }, write);
   }
 
   private isNameTaken({ metadata: { namespace = '', uid } }: Pod, name: string): boolean {

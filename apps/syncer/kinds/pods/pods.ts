@@ -1,11 +1,13 @@
 import { keyOf, type Pod } from '#libs/kube/objects';
 import { PODS } from '#libs/kube/resources';
+import { byNamespace } from '#libs/kube/store';
 import { equivalent } from '#libs/translate/compare';
 import { originKey, originUid } from '#libs/translate/metadata';
 import { editsOf } from '#libs/translate/node';
 import { hasEnded, hasOwnScheduler, mayHaveRun } from '#libs/translate/pod/lifecycle';
 import type { Kind } from '../../kind.ts';
 import { reportingRefusal } from '../../refusals.ts';
+import { NETWORK_POLICIES } from '../../watches.ts';
 import { deleteOrphan } from '../../write-copy.ts';
 import { createCopy } from './create.ts';
 import { endPod, shareDeletion } from './deletion.ts';
@@ -45,7 +47,7 @@ async function withCopy(sync: PodSync, pod: Pod, copy: Pod): Promise<void> {
 export const pods: Kind = {
   name: 'pods',
   start(session, enqueue) {
-    const sync = new PodSync(session);
+    const sync = new PodSync(session, enqueue);
     // A copy's final status comes with its removal.
     const removed = new Map<string, Pod>();
     sync.pods.onChange(({ metadata }) => enqueue(keyOf(metadata)));
@@ -59,6 +61,9 @@ export const pods: Kind = {
     sync.vNodes.onChange((_vNode, { current, previous }) => {
       if (equivalent(editsOf(current), editsOf(previous))) return;
       for (const { metadata, spec } of sync.pods.values()) if (!spec.nodeName) enqueue(keyOf(metadata));
+    });
+    session.watch(NETWORK_POLICIES).onChange(({ metadata }) => {
+      for (const key of sync.pods.keysBy(byNamespace, metadata.namespace ?? '')) enqueue(key);
     });
 
     async function reconcile(key: string): Promise<void> {

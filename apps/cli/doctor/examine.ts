@@ -1,0 +1,57 @@
+import { newId } from '#libs/db/tokens';
+import { KubeClient } from '#libs/kube/client';
+import { hasStatus, tolerate } from '#libs/kube/kube-error';
+import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
+import { NAMESPACES, PODS, SERVICE_ACCOUNTS, STORAGE_CLASSES } from '#libs/kube/resources';
+import { describeError, UserError } from '#libs/runtime/errors';
+import { isDefaultClass } from '#libs/translate/classes';
+import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
+import { checkNetworkPolicy, probePod, type Bench } from './network-probe.ts';
+
+/** Resolves to what is wrong, or to undefined. */
+type Check = (bench: Bench) => Promise<string | undefined>;
+
+async function checkPodSecurity(bench: Bench): Promise<string | undefined> {
+  const pod = probePod(bench, 'host', 'true');
+  try {
+    await bench.client.create(PODS, { ...pod, spec: { ...pod.spec, hostPID: true } }, { dryRun: 'All' });
+    return 'A host-level pod is admitted. Turn on PodSecurity admission, and do not exempt the user that vcm runs as.';
+  } catch (error) {
+    if (hasStatus(error, 403) && error.message.includes('PodSecurity')) return undefined;
+    throw error;
+  }
+}
+
+async function checkStorage({ client }: Bench): Promise<string | undefined> {
+  return (await client.list(STORAGE_CLASSES)).some(isDefaultClass) ? undefined : 'Claims will have to name a class.';
+}
+
+const CHECKS: [claim: string, check: Check, isVital: boolean][] = [
+  ['Pod Security is enforced', checkPodSecurity, true],
+  ['NetworkPolicy is enforced', checkNetworkPolicy, true],
+  ['There is a default StorageClass', checkStorage, false],
+];
+
+/** Prints a line for each check, and resolves to whether the vital ones hold. */
+export async function examine(kubeconfig: string, image: string): Promise<boolean> {
+  await using cleanUp = new AsyncDisposableStack();
+  const client = cleanUp.adopt(new KubeClient(await kubeconfigConnection(kubeconfig)), (opened) => opened.close());
+  const namespace = `vcm-doctor-${newId()}`;
+  await client
+    .create(NAMESPACES, { metadata: { name: namespace, labels: POD_SECURITY_LABELS } })
+    .catch((error: unknown) => {
+      throw new UserError(`Cannot use the super cluster: ${describeError(error)}`);
+    });
+  cleanUp.defer(() => client.delete(NAMESPACES, { name: namespace }));
+  await client.create(SERVICE_ACCOUNTS, { metadata: { name: 'default', namespace } }).catch(tolerate(409));
+  let isSound = true;
+  for (const [claim, check, isVital] of CHECKS) {
+    const [verdict, why] = await check({ client, namespace, image }).then(
+      (problem) => [problem ? 'no' : 'yes', problem],
+      (error: unknown) => ['unknown', describeError(error)],
+    );
+    console.log(`${claim}: ${verdict}${why ? `. ${why}` : ''}`);
+    if (isVital && verdict !== 'yes') isSound = false;
+  }
+  return isSound;
+}

@@ -1,0 +1,75 @@
+import type { Claim, Endpoints, EndpointSlice, Ingress, KubeObject, Namespace } from '#libs/kube/objects';
+import type { NetworkPolicy, Pod } from '#libs/kube/objects';
+import { checkClaim } from '#libs/translate/claim';
+import { addressesOf } from '#libs/translate/endpoint-slice';
+import { hostsOf } from '#libs/translate/ingress';
+import { translateNamespace } from '#libs/translate/namespace';
+import { checkNetworkPolicy } from '#libs/translate/network/network-policy';
+import { checkPod } from '#libs/translate/pod/guards';
+import { Refusal } from '#libs/translate/refusal';
+import { annotationWarnings, namespaceWarnings, podWarnings } from '#libs/translate/warnings';
+import { changeInCost } from '../budget/within-budget.ts';
+import { requireFreeHosts } from '../ingress-hosts.ts';
+import { storageOffer } from '../kinds/claims.ts';
+import { PRIORITY } from '../kinds/classes.ts';
+import { notRouted } from '../kinds/endpoint-slices.ts';
+import { sharedIngress } from '../kinds/ingresses.ts';
+import { mayReach } from '../reach.ts';
+import type { Session } from '../session.ts';
+import { NAMESPACES } from '../watches.ts';
+import type { AdmissionRequest, Verdict } from './admission.ts';
+
+/** Returns warnings, or throws a Refusal. */
+type Guard = (session: Session, object: never, old: never) => string[] | void;
+
+function addressWarnings(session: Session, addresses: string[]): string[] {
+  const refused = addresses.filter((address) => !mayReach(session, address));
+  return refused.length > 0 ? [notRouted(refused)] : [];
+}
+
+const GUARDS: Record<string, Guard | undefined> = {
+  Pod(session, pod: Pod) {
+    checkPod(pod, session.scope.policy);
+    return podWarnings(pod, session.scope.policy, [...session.shared(PRIORITY.offered).keys()]);
+  },
+  Namespace(session, namespace: Namespace, old: Namespace | null) {
+    const copy = old ? undefined : translateNamespace(namespace, session.scope);
+    session.syncer.ledger.requireRoom(session.scope.clusterId, changeInCost(NAMESPACES, undefined, copy));
+    return namespaceWarnings(namespace);
+  },
+  PersistentVolumeClaim(session, claim: Claim) {
+    try {
+      checkClaim(claim, storageOffer(session, claim));
+      return [];
+    } catch (error) {
+      // As in a real cluster, a claim may wait for its class to come.
+      if (error instanceof Refusal && !claim.spec.volumeName) return [error.message];
+      throw error;
+    }
+  },
+  PersistentVolume: () => [
+    'A PersistentVolume made here provides no storage. Make a claim of an offered StorageClass.',
+  ],
+  Ingress(session, ingress: Ingress, old: Ingress | null) {
+    const had = old ? hostsOf(old) : [];
+    if (sharedIngress(session, ingress))
+      requireFreeHosts(
+        session,
+        hostsOf(ingress).filter((host) => !had.includes(host)),
+      );
+  },
+  NetworkPolicy: (_session, policy: NetworkPolicy) => checkNetworkPolicy(policy),
+  EndpointSlice: (session, slice: EndpointSlice) => addressWarnings(session, addressesOf(slice)),
+  Endpoints: (session, { subsets = [] }: Endpoints) =>
+    addressWarnings(
+      session,
+      subsets.flatMap(({ addresses = [] }) => addresses.map(({ ip }) => ip)),
+    ),
+};
+
+/** Tells the user at once what the syncer is going to refuse or leave out. The syncer does so with or without this. */
+export function reviewObject(session: Session, { object, oldObject }: AdmissionRequest<KubeObject>): Verdict {
+  if (object.metadata.deletionTimestamp) return {};
+  const warnings = GUARDS[object.kind ?? '']?.(session, object as never, oldObject as never) ?? [];
+  return { warnings: [...warnings, ...annotationWarnings(object, session.scope.policy)] };
+}

@@ -1,0 +1,79 @@
+import { keyOf, type NetworkPolicy } from '#libs/kube/objects';
+import { byNamespace } from '#libs/kube/store';
+import { NAMESPACE_ANNOTATION, originOf } from '#libs/translate/metadata';
+import { systemNamespace } from '#libs/translate/names';
+import { fencePolicies, type Fence, type SystemTarget } from '#libs/translate/network/fence';
+import { translateNetworkPolicy } from '#libs/translate/network/network-policy';
+import { DNS_SERVICE, SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
+import { copiedKind } from '../copied-kind.ts';
+import type { Kind } from '../kind.ts';
+import { SUPER_API_ENDPOINTS } from '../perimeter.ts';
+import { outsideOf } from '../reach.ts';
+import { asRefusal } from '../refusals.ts';
+import type { Session } from '../session.ts';
+import { HAND_WRITTEN_SLICES, NAMESPACES, NETWORK_POLICIES, TENANT_PODS } from '../watches.ts';
+import { applyIfChanged } from '../write-copy.ts';
+import { ensureSuperNamespace } from './namespaces.ts';
+
+/** Returns a function that gives the cluster's fence as it is now. */
+function followFence(session: Session, onChange: () => void): () => Fence {
+  const { scope, cluster } = session;
+  const namespace = systemNamespace(scope.clusterId);
+  const slices = session.copies(HAND_WRITTEN_SLICES);
+  session.shared(SUPER_API_ENDPOINTS);
+  session.syncer.perimeter.onChange(onChange, session.signal);
+  slices.onChange(({ metadata }) => metadata.namespace === namespace && onChange());
+
+  function target(name: SystemService, serviceIp: string): SystemTarget {
+    const slice = slices.reflector.get(keyOf({ namespace, name }));
+    const [address, port] = [slice?.endpoints?.[0]?.addresses[0], slice?.ports?.[0]?.port];
+    return { serviceIp, ports: SYSTEM_PORTS[name], backend: address && port ? { address, port } : undefined };
+  }
+
+  const { apiIp, dnsIp } = cluster.network;
+  return () => ({ ...scope, outside: outsideOf(session), api: target('api', apiIp), dns: target('dns', dnsIp) });
+}
+
+/** The policies that keep a cluster's pods to themselves, in each namespace that has pods. Keys are namespaces. */
+export const fences: Kind = {
+  name: 'fences',
+  start(session, enqueue) {
+    const pods = session.watch(TENANT_PODS);
+    const copies = session.copies(NETWORK_POLICIES);
+    // Every new pod asks.
+    const upToDate = new Set<string>();
+    let changes = 0;
+    const outdate = (namespace: string): void => {
+      changes++;
+      upToDate.delete(namespace);
+      enqueue(namespace);
+    };
+    const fence = followFence(session, () => session.watch(NAMESPACES).keys().forEach(outdate));
+    copies.onChange((copy) => originOf(copy) ?? outdate(copy.metadata.annotations?.[NAMESPACE_ANNOTATION] ?? ''));
+
+    async function reconcile(namespace: string): Promise<void> {
+      if (upToDate.has(namespace) || pods.keysBy(byNamespace, namespace).size === 0) return;
+      await ensureSuperNamespace(session, namespace);
+      const changesBefore = changes;
+      for (const wanted of fencePolicies(namespace, fence())) {
+        const current = copies.reflector.get(keyOf(wanted.metadata));
+        await applyIfChanged(copies.reflector, wanted, current).catch(asRefusal(session, namespace));
+      }
+      if (changes === changesBefore) upToDate.add(namespace);
+    }
+
+    return { keys: () => session.watch(NAMESPACES).keys(), reconcile };
+  },
+};
+
+export const networkPolicies = copiedKind(NETWORK_POLICIES, (session, enqueue) => {
+  const sources = session.watch(NETWORK_POLICIES);
+  const namespaces = session.watch(NAMESPACES);
+  const enqueueAll = (): void => sources.keys().forEach((key) => enqueue(key));
+  const fence = followFence(session, enqueueAll);
+  namespaces.onChange(({ metadata }) => metadata.name === DNS_SERVICE.namespace && enqueueAll());
+  return {
+    translate: (source): NetworkPolicy =>
+      translateNetworkPolicy(source, fence(), namespaces.get(DNS_SERVICE.namespace)?.metadata.labels),
+  };
+});

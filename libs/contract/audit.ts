@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { moment, name, pageQuery, text } from './common.ts';
+
+const source = z.enum(['manager', 'gateway']);
+const time = z.iso.datetime({ offset: true }).optional();
+
+export const auditQuery = z.strictObject({
+  limit: pageQuery.shape.limit,
+  after: z
+    .string()
+    .regex(/^\d{1,18}$/, 'Give the "next" of the page before')
+    .optional(),
+  source: source.optional(),
+  actor: text(300).optional(),
+  cluster: name.optional(),
+  action: text(20).optional(),
+  since: time,
+  until: time,
+});
+export type AuditQuery = z.infer<typeof auditQuery>;
+
+export const platformAuditQuery = auditQuery.extend({ tenant: name.optional() });
+export type PlatformAuditQuery = z.infer<typeof platformAuditQuery>;
+
+export const auditEvent = z.object({
+  id: z.string(),
+  at: moment,
+  source: z.string().describe(source.options.join(' or ')),
+  actor: z.string(),
+  address: z.string(),
+  tenant: z.string().nullable(),
+  cluster: z.string().nullable(),
+  action: z.string().describe('The HTTP method, or CONNECT for exec, attach and port-forward'),
+  path: z.string(),
+  status: z.int().describe('0 if the connection ended before the answer'),
+  detail: z.string().nullable(),
+});
+export type AuditEvent = z.infer<typeof auditEvent>;

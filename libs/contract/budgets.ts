@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { parseQuantity, QUANTITY } from '#libs/kube/quantity';
+import { name } from './common.ts';
+
+const HELP = 'Give a number, or a quantity such as "500m" or "8Gi"';
+
+/** It is read as a number of cores, bytes or things. */
+export const quantity = z
+  .union([z.number(), z.string().max(30).regex(QUANTITY, HELP)], HELP)
+  .transform((given) => (typeof given === 'number' ? given : parseQuantity(given)))
+  .refine((value) => value >= 0 && value <= Number.MAX_SAFE_INTEGER, 'Give an amount from 0 to 8Pi')
+  .describe(HELP);
+
+export const DEFAULT_BUDGET = {
+  clusters: 20,
+  cpu: 64,
+  memory: 256 * 2 ** 30,
+  gpus: 8,
+  storage: 2 ** 40,
+  pods: 5000,
+  nodePorts: 50,
+  loadBalancers: 10,
+  namespaces: 500,
+  objects: 20_000,
+  configSize: 256 * 2 ** 20,
+};
+
+export type BudgetItem = keyof typeof DEFAULT_BUDGET;
+export type Budget = Record<BudgetItem, number>;
+export type Amounts = Partial<Budget>;
+
+export const BUDGET_ITEMS = Object.keys(DEFAULT_BUDGET) as BudgetItem[];
+
+const each = <Schema>(schema: Schema): Record<BudgetItem, Schema> =>
+  Object.fromEntries(BUDGET_ITEMS.map((item) => [item, schema])) as Record<BudgetItem, Schema>;
+
+export const budgetChange = z.strictObject(each(quantity.optional()));
+export const quota = budgetChange.omit({ clusters: true });
+
+export const budget = z.object(each(z.number()));
+export const amounts = budget.partial();
+
+export const usage = z.object({
+  budget,
+  used: budget,
+  clusters: z.array(z.object({ name, quota: amounts, used: amounts })),
+});
+export type Usage = z.infer<typeof usage>;
+
+/** `sign` is -1 to subtract. Rounded, so that thousandths of a core never drift. */
+export function addAmounts(base: Amounts, change: Amounts, sign = 1): Amounts {
+  const sum = { ...base };
+  for (const item of Object.keys(change) as BudgetItem[]) {
+    const value = (sum[item] ?? 0) + sign * (change[item] ?? 0);
+    sum[item] = Number.isInteger(value) ? value : Math.round(value * 1e6) / 1e6;
+  }
+  return sum;
+}

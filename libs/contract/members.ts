@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { moment, role, text } from './common.ts';
+
+const kind = z.enum(['user', 'group']);
+
+export const addAdministrator = z.strictObject({
+  kind: kind.default('user'),
+  subject: text(256).min(1).describe('The user or the group, as ID tokens name it'),
+});
+export type AddAdministrator = z.infer<typeof addAdministrator>;
+
+export const updateMember = z.strictObject({ role });
+export type UpdateMember = z.infer<typeof updateMember>;
+
+export const addMember = addAdministrator.extend({ role });
+export type AddMember = z.infer<typeof addMember>;
+
+export const member = z.object({ id: z.string(), kind, subject: z.string(), role, createdAt: moment });
+export type Member = z.infer<typeof member>;

@@ -1,0 +1,71 @@
+import type { Labels, NetworkPolicy } from '#libs/kube/objects';
+import { inAnyBlock, intersectBlocks, type Block } from '../addresses.ts';
+import { copyMetadata } from '../metadata.ts';
+import { copyName } from '../names.ts';
+import { fenceNamespaceSelector } from '../namespace.ts';
+import { Refusal } from '../refusal.ts';
+import { selects } from '../selectors.ts';
+import { DNS_LABELS, DNS_SERVICE } from '../service.ts';
+import * as fenced from './fence.ts';
+import type { EgressRule, Fence, Peer, SystemTarget } from './fence.ts';
+
+const LARGEST_SPEC_BYTES = 64 * 1024;
+// Manifests written for real clusters name the port behind the API server's Service.
+const USUAL_API_PORT = 6443;
+
+/** The peers, as far as they are within the fence. Fields that we do not know could widen them, and are left out. */
+function narrow(peers: Peer[], blocks: Block[], fence: Fence): Peer[] {
+  return peers.flatMap(({ ipBlock, podSelector, namespaceSelector }) =>
+    ipBlock
+      ? fenced.asPeers(blocks.flatMap((block) => intersectBlocks(ipBlock, block)))
+      : [{ podSelector, namespaceSelector: namespaceSelector && fenceNamespaceSelector(namespaceSelector, fence) }],
+  );
+}
+
+/** The part of the API server or DNS that a rule would allow, were it where a real cluster has it. */
+function allowedPart({ to, ports }: EgressRule, target: SystemTarget, isItsPod: (peer: Peer) => boolean): SystemTarget {
+  const isNamed = (peer: Peer): boolean =>
+    peer.ipBlock ? inAnyBlock(target.serviceIp, [peer.ipBlock]) : isItsPod(peer);
+  const isOpen = ({ name, protocol, port }: SystemTarget['ports'][number]): boolean =>
+    !ports?.length ||
+    ports.some(({ protocol: wanted = 'TCP', port: first = port, endPort }) => {
+      const numbers = name === 'https' ? [port, USUAL_API_PORT] : [port];
+      const inRange = typeof first === 'number' && numbers.some((each) => first <= each && each <= (endPort ?? first));
+      return wanted === protocol && (first === name || inRange);
+    });
+  return { ...target, ports: !to?.length || to.some(isNamed) ? target.ports.filter(isOpen) : [] };
+}
+
+export function checkNetworkPolicy({ spec }: NetworkPolicy): void {
+  if (JSON.stringify(spec).length <= LARGEST_SPEC_BYTES) return;
+  throw new Refusal(`A NetworkPolicy may have ${LARGEST_SPEC_BYTES / 1024} KiB of rules. Split it into several.`);
+}
+
+/** What the tenant's policy allows, and the fence does too. `systemLabels` are those of its kube-system namespace. */
+export function translateNetworkPolicy(source: NetworkPolicy, fence: Fence, systemLabels: Labels = {}): NetworkPolicy {
+  checkNetworkPolicy(source);
+  const { podSelector, policyTypes, ingress = [], egress = [] } = source.spec;
+  const isDns = ({ namespaceSelector, podSelector: pods = {} }: Peer): boolean =>
+    (namespaceSelector
+      ? selects(namespaceSelector, systemLabels)
+      : source.metadata.namespace === DNS_SERVICE.namespace) && selects(pods, DNS_LABELS);
+  const incoming = ingress.map(({ from, ports }) => ({
+    from: from?.length ? narrow(from, fenced.sourceBlocks(fence), fence) : fenced.allSources(fence),
+    ports,
+  }));
+  const outgoing = egress.flatMap((rule) => [
+    { to: rule.to?.length ? narrow(rule.to, fence.outside, fence) : fenced.allDestinations(fence), ports: rule.ports },
+    ...fenced.rulesTo(allowedPart(rule, fence.api, () => false)),
+    ...fenced.rulesTo(allowedPart(rule, fence.dns, isDns)),
+  ]);
+  return {
+    metadata: copyMetadata(source.metadata, fence, copyName(source.metadata.name)),
+    // A rule without peers would allow all.
+    spec: {
+      podSelector,
+      policyTypes,
+      ingress: incoming.filter(({ from }) => from.length > 0),
+      egress: outgoing.filter(({ to }) => to?.length),
+    },
+  };
+}
