@@ -4,13 +4,21 @@ import { addClusterCommands } from './commands/clusters.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addImageCommands } from './commands/images.ts';
 import { addKubeconfigCommand } from './commands/kubeconfig.ts';
+import { addSleepCommands } from './commands/sleep.ts';
 import { addUpCommand } from './commands/up.ts';
 
 const program = new Command('vcm')
   .description('A real Kubernetes cluster for every team, on one shared cluster')
   .showHelpAfterError('Add --help for the usage.');
 
-for (const add of [addUpCommand, addClusterCommands, addKubeconfigCommand, addImageCommands, addDoctorCommand])
+for (const add of [
+  addUpCommand,
+  addClusterCommands,
+  addKubeconfigCommand,
+  addSleepCommands,
+  addImageCommands,
+  addDoctorCommand,
+])
   add(program);
 
 // A variable that is empty is not set.

@@ -7,6 +7,7 @@ import type { Credential, Role } from '#libs/db/generated/client';
 import { KubeError } from '#libs/kube/kube-error';
 import { accountIn } from '#libs/pki/service-account-token';
 import { RateLimiter } from '#libs/runtime/rate-limiter';
+import type { Activity } from './activity.ts';
 import type { Credentials } from './credentials.ts';
 import { impersonation, isChange, isSession, requireWithinRole } from './restrictions.ts';
 import type { Upstreams } from './upstreams.ts';
@@ -35,6 +36,7 @@ export class Gateway {
   constructor(
     private readonly directory: ClusterDirectory,
     private readonly audit: AuditTrail,
+    private readonly activity: Activity,
     private readonly credentials: Credentials,
     private readonly upstreams: Upstreams,
   ) {}
@@ -51,6 +53,7 @@ export class Gateway {
     if (!this.calls.admits(`${clusterId} ${actor}`)) {
       throw new KubeError(429, 'TooManyRequests', `You may make ${this.calls.limit.perSecond} requests a second.`);
     }
+    this.activity.track(clusterId, request, response);
     const { remoteAddress: address = '' } = request.socket;
     let status = 0;
     try {

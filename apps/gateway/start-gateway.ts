@@ -5,6 +5,8 @@ import type { Database } from '#libs/db/database';
 import { serveApi } from '#libs/kube/proxy';
 import { issueCertificate } from '#libs/pki/certificates';
 import { closerOf, listen } from '#libs/runtime/listen';
+import type { Logger } from '#libs/runtime/logger';
+import { Activity } from './activity.ts';
 import { Credentials } from './credentials.ts';
 import { Gateway } from './gateway.ts';
 import { Upstreams } from './upstreams.ts';
@@ -17,6 +19,7 @@ export interface GatewayOptions {
   port: number;
   /** The address in kubeconfigs. */
   url: string;
+  log: Logger;
 }
 
 /** One HTTPS port for every virtual cluster. */
@@ -28,8 +31,9 @@ export async function startGateway(options: GatewayOptions): Promise<AsyncDispos
   const gateway = new Gateway(
     directory,
     audit,
+    cleanUp.use(new Activity(database, options.log)),
     cleanUp.adopt(await Credentials.open(database), (credentials) => credentials.close()),
-    cleanUp.adopt(new Upstreams(directory), (upstreams) => upstreams.close()),
+    cleanUp.adopt(new Upstreams(directory, database), (upstreams) => upstreams.close()),
   );
   // An upload through exec or a proxy may take any time. Clients keep an idle connection for 90 seconds.
   const server = createServer({

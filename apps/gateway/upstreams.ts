@@ -1,6 +1,8 @@
 import { connectionTo, frontProxyCertificate } from '#libs/control-plane/access';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import type { ClusterRecord } from '#libs/db/cluster-record';
+import { isAsleep, type ClusterRecord } from '#libs/db/cluster-record';
+import type { Database } from '#libs/db/database';
+import { wake } from '#libs/db/sleep';
 import { KubeError } from '#libs/kube/kube-error';
 import { Upstream } from '#libs/kube/proxy';
 
@@ -24,25 +26,39 @@ const isServing = (record: ClusterRecord): boolean => hasApiServer(record) && 'S
 
 /** The connections to each virtual cluster's API server. */
 export class Upstreams {
-  private readonly open = new Map<string, { epoch: number; upstreams: Promise<ClusterUpstreams> }>();
+  private readonly open = new Map<string, { endpoint: string; upstreams: Promise<ClusterUpstreams> }>();
   private readonly stopListening: () => void;
 
-  constructor(private readonly directory: ClusterDirectory) {
+  constructor(
+    private readonly directory: ClusterDirectory,
+    private readonly database: Database,
+  ) {
     this.stopListening = directory.onChange((id) => {
       const record = directory.get(id);
-      if (isGone(record) || record?.epoch !== this.open.get(id)?.epoch) this.drop(id);
+      // A sleep that is called off at the last moment leaves the same API server running, and its calls with it.
+      const hasMoved = record?.endpoint && record.endpoint !== this.open.get(id)?.endpoint;
+      if (!record || isGone(record) || isAsleep(record) || hasMoved) this.drop(id);
     });
   }
 
-  /** Waits a while for a cluster that is coming up. */
+  /** Wakes a cluster that sleeps, and waits a while for one that is coming up. */
   async of(id: string): Promise<ClusterUpstreams> {
-    const record = await this.directory.waitFor(id, (now) => !now || isGone(now) || isServing(now), HOLD_MS);
+    const record = await this.directory.waitFor(
+      id,
+      (now) => !now || isGone(now) || Boolean(now.sleep) || isServing(now),
+      HOLD_MS,
+    );
     if (!record || isGone(record)) throw new KubeError(404, 'NotFound', 'There is no such cluster.');
-    const { endpoint, epoch } = record;
+    if (record.sleep) {
+      await wake(this.database, record);
+      await this.directory.refresh(id);
+      return this.of(id);
+    }
+    const { endpoint } = record;
     if (!endpoint || !hasApiServer(record)) {
       throw new KubeError(503, 'ServiceUnavailable', 'The cluster is not up. "vcm get" tells why.');
     }
-    const entry = this.open.get(id) ?? { epoch, upstreams: this.connect(record, endpoint) };
+    const entry = this.open.get(id) ?? { endpoint, upstreams: this.connect(record, endpoint) };
     this.open.set(id, entry);
     return entry.upstreams;
   }

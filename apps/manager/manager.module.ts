@@ -19,6 +19,7 @@ import { KubeconfigsService } from './kubeconfigs/kubeconfigs.service.ts';
 import { AdministratorsController } from './members/administrators.controller.ts';
 import { MembersController } from './members/members.controller.ts';
 import { MembersService } from './members/members.service.ts';
+import { SleepController } from './sleep/sleep.controller.ts';
 import { SystemController } from './system/system.controller.ts';
 import { TenantsController } from './tenants/tenants.controller.ts';
 import { TenantsService } from './tenants/tenants.service.ts';
@@ -31,6 +32,7 @@ import { TenantsService } from './tenants/tenants.service.ts';
     MembersController,
     KeysController,
     ClustersController,
+    SleepController,
     KubeconfigsController,
     NamespacesController,
     VersionsController,

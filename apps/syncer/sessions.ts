@@ -20,6 +20,8 @@ interface Launch {
 const STOPPED: Readiness = { status: false, reason: 'Stopped' };
 const HEALTH_CHECK_MS = 2000;
 
+const isWanted = ({ deletedAt, sleep }: ClusterRecord): boolean => !deletedAt && !sleep;
+
 /** Keeps one session open for each running control plane, and its SyncerReady condition true to the facts. */
 export class Sessions {
   private readonly launches = new Map<string, Launch>();
@@ -74,14 +76,14 @@ export class Sessions {
     const launch = this.launches.get(id);
     if (
       launch &&
-      (!record || record.deletedAt || record.endpoint !== launch.endpoint || record.epoch !== launch.epoch)
+      (!record || !isWanted(record) || record.endpoint !== launch.endpoint || record.epoch !== launch.epoch)
     ) {
       this.launches.delete(id);
       await launch.session.close();
     }
     if (!record) return;
-    if (!record.deletedAt && !this.launches.has(id)) await this.open(record);
-    const readiness = record.deletedAt
+    if (isWanted(record) && !this.launches.has(id)) await this.open(record);
+    const readiness = !isWanted(record)
       ? STOPPED
       : this.launches.has(id) && (this.outage ?? this.launches.get(id)?.readiness);
     if (readiness) await setCondition(this.syncer.database, record, 'SyncerReady', readiness);

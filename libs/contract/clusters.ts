@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { amounts, quota } from './budgets.ts';
 import { moment, name, text } from './common.ts';
+import { shownSleepPolicy, sleepPolicy } from './sleep.ts';
 
 const labels = z
   .record(z.string().regex(/^[a-zA-Z0-9][-\w./]{0,126}$/), text(256), {
@@ -10,6 +11,7 @@ const labels = z
 
 export const updateCluster = z.strictObject({
   version: text(20).optional().describe('A minor release, such as 1.34'),
+  sleepPolicy: sleepPolicy.optional().describe('Replaces the whole policy'),
   description: text(1000).optional(),
   labels: labels.optional().describe('Replaces all labels'),
   quota: quota.optional().describe("The most that it may have of its tenant's budget. Replaces the whole quota"),
@@ -42,6 +44,8 @@ export const cluster = z.object({
   description: z.string(),
   labels: z.record(z.string(), z.string()),
   quota: amounts,
+  sleepPolicy: shownSleepPolicy,
+  sleepObstacle: z.string().optional().describe('Why it last stayed awake when it was to sleep'),
   createdAt: moment,
 });
 export type Cluster = z.infer<typeof cluster>;
@@ -49,5 +53,15 @@ export type Cluster = z.infer<typeof cluster>;
 export const namespaceMapping = z.object({ name: z.string(), superName: z.string() });
 export type NamespaceMapping = z.infer<typeof namespaceMapping>;
 
-export const clusterVersion = z.object({ name: z.string(), release: z.string(), isDefault: z.boolean() });
+export const clusterVersion = z.object({
+  name: z.string(),
+  release: z.string(),
+  isDefault: z.boolean(),
+  poolSize: z.int(),
+});
 export type ClusterVersion = z.infer<typeof clusterVersion>;
+
+export const updateVersion = z.strictObject({
+  poolSize: z.int().min(0).max(50).describe('How many unclaimed clusters to keep started'),
+});
+export type UpdateVersion = z.infer<typeof updateVersion>;

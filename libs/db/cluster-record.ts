@@ -1,9 +1,12 @@
 import { DEFAULT_BUDGET, type Amounts, type Budget } from '#libs/contract/budgets';
 import type { Phase } from '#libs/contract/clusters';
+import { DEFAULT_SLEEP_POLICY, type SleepPolicy } from '#libs/contract/sleep';
 import type { Prisma } from './generated/client.ts';
 
 /** What the super cluster has allocated to a virtual cluster. It never changes. */
 export type ClusterNetwork = { serviceCidr: string; apiIp: string; dnsIp: string };
+
+export type SleepOrder = Pick<SleepPolicy, 'stopWorkloads' | 'force'>;
 
 export type Readiness = { status: boolean; reason: string; message?: string };
 export type Condition = Readiness & { since: string };
@@ -18,7 +21,8 @@ export const WITH_NAMES = {
 
 type Row = Prisma.ClusterGetPayload<typeof WITH_NAMES>;
 
-export interface ClusterRecord extends Omit<Row, 'labels' | 'quota' | 'network' | 'conditions'> {
+export interface ClusterRecord extends Omit<Row, 'labels' | 'quota' | 'network' | 'conditions' | 'sleep'> {
+  sleep: SleepOrder | null;
   quota: Amounts;
   labels: Record<string, string>;
   network: ClusterNetwork | null;
@@ -30,7 +34,15 @@ export const asRecord = (row: Row): ClusterRecord => row as ClusterRecord;
 
 export const budgetOf = ({ budget }: { budget: unknown }): Budget => ({ ...DEFAULT_BUDGET, ...(budget as Amounts) });
 
-export function phaseOf({ deletedAt, conditions }: ClusterRecord): Phase {
-  if (deletedAt) return 'Deleting';
-  return CONDITION_TYPES.every((type) => conditions[type]?.status) ? 'Running' : 'Pending';
+export const sleepPolicyOf = ({ sleepPolicy }: ClusterRecord): SleepPolicy => ({
+  ...DEFAULT_SLEEP_POLICY,
+  ...(sleepPolicy as object),
+});
+
+export const isAsleep = ({ conditions }: ClusterRecord): boolean => conditions.ControlPlaneReady?.reason === 'Asleep';
+
+export function phaseOf(record: ClusterRecord): Phase {
+  if (record.deletedAt) return 'Deleting';
+  if (record.sleep) return isAsleep(record) ? 'Sleeping' : 'Updating';
+  return CONDITION_TYPES.every((type) => record.conditions[type]?.status) ? 'Running' : 'Pending';
 }

@@ -34,12 +34,19 @@ export async function openInstallation(prisma: PrismaClient, sealer: Sealer): Pr
   }
 }
 
+/** For a change that no cluster would survive. Those in the pool are made anew. */
+export async function requireNoClusters({ cluster }: PrismaClient, otherwise: string): Promise<void> {
+  if ((await cluster.count({ where: { tenantId: { not: null } } })) > 0) throw new UserError(otherwise);
+  await cluster.updateMany({ where: { tenantId: null }, data: { deletedAt: new Date() } });
+}
+
 /** Service addresses, pods and volumes belong to one super cluster, so only an empty installation may change it. */
 export async function requireSameSuperCluster(prisma: PrismaClient, uid: string | null): Promise<void> {
   const { superUid } = await prisma.installation.findFirstOrThrow();
   if (superUid === uid) return;
-  if (superUid && (await prisma.cluster.count()) > 0) {
-    throw new UserError(
+  if (superUid) {
+    await requireNoClusters(
+      prisma,
       'The virtual clusters in this database run on another super cluster. Give the --super-kubeconfig that they were made with, if any, or a new --data-dir.',
     );
   }

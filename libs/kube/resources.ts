@@ -32,6 +32,7 @@ export const CLUSTER_ROLE_BINDINGS = resource<objects.ClusterRoleBinding>(
   'clusterrolebindings',
 );
 export const CONFIG_MAPS = resource<objects.ConfigMap>('v1', 'ConfigMap', 'configmaps');
+export const CRON_JOBS = resource('batch/v1', 'CronJob', 'cronjobs');
 export const DISRUPTION_BUDGETS = resource<objects.DisruptionBudget>(
   'policy/v1',
   'PodDisruptionBudget',

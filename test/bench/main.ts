@@ -1,24 +1,17 @@
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Instance } from '../support/instance.ts';
-import { processesIn } from '../support/processes.ts';
-import { median, privateMiB, repeated, report } from './measure.ts';
-import { measureStock } from './stock.ts';
+// usage: npm run bench [-- --long | NAME...]
+import { parseArgs } from 'node:util';
+import { fleet, lifeCycle } from './life-cycle.ts';
+import { notes } from './measure.ts';
+import { fairness, load, pods, restart } from './pods.ts';
+import { requests } from './requests.ts';
 
-const IDLE_MS = 20_000;
-const CLUSTERS = 3;
+const SHORT = { lifeCycle, pods, requests };
+const ALL = { ...SHORT, fairness, load, restart, fleet };
 
-const vcm = await new Instance().start();
-try {
-  console.log('| Measure | vcm | Baseline in the same run | Ratio |\n| --- | --- | --- | --- |');
-  const stock = await measureStock(IDLE_MS);
-  const creates = await repeated(CLUSTERS, (index) => vcm.createCluster('bench', `c${index}`));
-  report('Create to usable', median(creates), 'ms', ['stock', stock.usableMs]);
-  await sleep(IDLE_MS);
-  const pids = processesIn(join(vcm.dataDir, 'clusters')).map(({ pid }) => pid);
-  report('Idle memory of a cluster', privateMiB(...pids) / CLUSTERS, 'MiB', ['stock', stock.memoryMiB]);
-  const read = async (path) => median(await repeated(500, () => vcm.call('GET', path)));
-  report('REST read, median', await read('/v1/tenants/bench/clusters/c0'), 'ms', ['/healthz', await read('/healthz')]);
-} finally {
-  await vcm.dispose();
-}
+const { values, positionals } = parseArgs({ options: { long: { type: 'boolean' } }, allowPositionals: true });
+const unknown = positionals.find((name) => !Object.hasOwn(ALL, name));
+if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose among ${Object.keys(ALL).join(', ')}.`);
+
+console.log('| Measure | vcm | Baseline in the same run | Ratio |\n| --- | --- | --- | --- |');
+for (const name of positionals.length > 0 ? positionals : Object.keys(values.long ? ALL : SHORT)) await ALL[name]();
+console.log(['', ...notes].join('\n'));

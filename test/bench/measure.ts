@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
 
+/** How long things are left alone before their memory is read. */
+export const IDLE_MS = 30_000;
+
 export async function timed(action) {
   const start = performance.now();
   await action();
@@ -39,3 +42,7 @@ export function report(measure, value, unit, [name, base] = []) {
   const comparison = name ? `${name}: ${figure(base)} ${unit} | ${figure(value / base)}` : ' | ';
   console.log(`| ${measure} | ${figure(value)} ${unit} | ${comparison} |`);
 }
+
+/** Printed after the table. */
+export const notes = [];
+export const note = (line) => notes.push(line);

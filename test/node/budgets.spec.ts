@@ -19,7 +19,7 @@ const BUDGET = {
   nodePorts: 2,
   loadBalancers: 1,
   namespaces: 2,
-  configSize: '1Ki',
+  configSize: '4Ki',
 };
 
 const vcm = new Instance({ flags: [] });
@@ -140,7 +140,7 @@ test('node ports, load balancers and namespaces past the budget are refused at a
 test('the size and the number of synced objects are capped', async () => {
   const envFrom = [{ configMapRef: { name: 'large' } }];
   await one.apply(
-    object('ConfigMap', 'large', { data: { a: 'x'.repeat(2000) } }),
+    object('ConfigMap', 'large', { data: { a: 'x'.repeat(5000) } }),
     pod('reader', { containers: [container({ envFrom })] }),
   );
   await expectWaiting(one, 'reader', 'budget for configSize');

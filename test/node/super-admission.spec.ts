@@ -5,6 +5,7 @@ import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { claim, container, deployment, ingress, object, pod, podWithClaim, service } from '../support/manifests.ts';
 import { startWebhook } from '../support/webhook.ts';
+import { writesSince, writesTo } from '../support/writes.ts';
 
 const INJECTION = [
   { op: 'add', path: '/spec/containers/-', value: container({ name: 'injected', command: ['sleep', 'infinity'] }) },
@@ -86,14 +87,6 @@ test('a claim binds, shows its volume, and can be expanded', async () => {
   });
 });
 
-/** The API server's own count of calls that write, whether or not they change anything. */
-async function writesTo(cluster) {
-  const lines = (await cluster.run('get --raw /metrics')).split('\n');
-  const isWrite = /^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"/;
-  // Heartbeats of nodes and API servers, and questions that are asked by POST.
-  return lines.filter((line) => isWrite.test(line) && !/resource="(leases|\w+reviews)"/.test(line));
-}
-
 test('a settled cluster causes no write for a minute', async () => {
   await old.apply(
     object('ConfigMap', 'settings', { data: { a: 'b' } }),
@@ -110,13 +103,10 @@ test('a settled cluster causes no write for a minute', async () => {
   await old.run('rollout status deployment/web --timeout=60s');
   await old.run('create poddisruptionbudget web --selector=app=web --max-unavailable=50%');
   await sleep(12_000);
-  // The real node's kubelet reports on itself.
-  const writes = async () => [
-    await writesTo(old),
-    (await writesTo(vcm.super)).filter((line) => !line.includes('resource="nodes"')),
-  ];
-  const before = await writes();
+  const [inTenant, inSuper] = [await writesTo(old), await writesTo(vcm.super)];
   await sleep(60_000);
-  expect(before[0].length).toBeGreaterThan(5);
-  expect(await writes()).toEqual(before);
+  expect(inTenant['PUT pods/status']).toBeGreaterThan(0);
+  expect(writesSince(inTenant, await writesTo(old))).toEqual({});
+  // The real node's kubelet reports on itself.
+  expect({ ...writesSince(inSuper, await writesTo(vcm.super)), 'PATCH nodes/status': undefined }).toEqual({});
 });

@@ -4,12 +4,15 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { claimPort } from '#libs/runtime/ports';
+import { until } from '#libs/runtime/until';
 import { ROOT } from '#setup/root';
 import { attempt, output } from './command.ts';
 import { Kubectl } from './kubectl.ts';
 import { toolboxArchive } from './toolbox.ts';
 import { asOrdinaryUser } from './user.ts';
+
+// Tests have a network of their own. These are below the ports that vcm gives its programs.
+let nextPort = 10_000;
 
 /** One `vcm up`, with a directory and ports of its own. */
 export class Instance {
@@ -20,8 +23,8 @@ export class Instance {
   /** All that it has printed. */
   log = '';
   child;
-  port;
-  gatewayPort;
+  readonly port = nextPort++;
+  readonly gatewayPort = nextPort++;
 
   /** With `hasNode: false` it runs as an ordinary user, even if the tests run as root. */
   constructor(readonly options = {}) {}
@@ -39,15 +42,13 @@ export class Instance {
     return this.options.hasNode === false ? asOrdinaryUser(command, this.dir) : command;
   }
 
-  async upArguments() {
-    this.port ??= await claimPort('127.0.0.1');
-    this.gatewayPort ??= await claimPort('127.0.0.1');
+  upArguments() {
     const ports = [`--port=${this.port}`, `--gateway-port=${this.gatewayPort}`];
     return ['up', `--data-dir=${this.dataDir}`, ...ports, ...(this.options.flags ?? [])];
   }
 
   async start() {
-    const [command, ...args] = this.command(await this.upArguments());
+    const [command, ...args] = this.command(this.upArguments());
     const from = this.log.length;
     this.child = spawn('setpriv', ['--pdeathsig=KILL', command, ...args], { env: { ...process.env, ...this.env } });
     await new Promise((resolve, reject) => {
@@ -98,6 +99,11 @@ export class Instance {
     const reply = await this.request(method, path, body, key);
     if (reply.status >= 300) throw new Error(`${method} ${path}: ${reply.status} ${JSON.stringify(reply.body)}`);
     return reply.body;
+  }
+
+  async poolIsFull(size = 1) {
+    const isFull = async () => (await this.call('GET', '/metrics')).includes(`\nvcm_pool_ready ${size}\n`);
+    await until('the pool', isFull, { intervalMs: 250 });
   }
 
   /** Resolves to an API key of the new tenant. */

@@ -63,7 +63,13 @@ export class SimulatedNodes {
       hostIP,
       podIP: `10.97.${number >> 8}.${number & 255}`,
       conditions: types.map((type) => ({ type, status: 'True', lastTransitionTime: now })),
-      containerStatuses: pod.spec.containers.map(({ name, image }) => ({ name, image, imageID: image, ...running })),
+      containerStatuses: pod.spec.containers.map(({ name, image, resources }) => ({
+        name,
+        image,
+        imageID: image,
+        resources,
+        ...running,
+      })),
     };
     this.pods.remember(await this.client.patch(PODS, pod.metadata, { status }, { subresource: 'status' }));
   }

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, open, type FileHandle } from 'node:fs/promises';
 import { isKnownKey, setFirstKey } from '#apps/manager/keys/first-key';
 import type { Database } from '#libs/db/database';
+import { requireNoClusters } from '#libs/db/installation';
 import { newToken } from '#libs/db/tokens';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { writePrivateFile } from '#libs/runtime/files';
@@ -49,9 +50,10 @@ export async function requireSameInstallation(dataDir: string, { installation, p
   const saved = await readValue(path);
   if (saved === installation.id) return;
   if (saved) throw new UserError(`The data directory ${dataDir} belongs to another database. Check DATABASE_URL.`);
-  if ((await prisma.cluster.count()) > 0) {
-    throw new UserError("The database's clusters are stored in another data directory. Name it with --data-dir.");
-  }
+  await requireNoClusters(
+    prisma,
+    "The database's clusters are stored in another data directory. Name it with --data-dir.",
+  );
   await writePrivateFile(path, `${installation.id}\n`);
 }
 

@@ -7,6 +7,7 @@ import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
 import { NAMESPACES, NODES, pathOf } from '#libs/kube/resources';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { requireFreePort } from '#libs/runtime/listen';
+import { reservePort } from '#libs/runtime/ports';
 import { inAnyCidr, isLoopback } from '#libs/translate/addresses';
 import type { UpOptions } from '../commands/up.ts';
 
@@ -61,6 +62,8 @@ export async function preflight(options: UpOptions): Promise<SuperCluster | unde
   if (!options.oidcIssuer !== !options.oidcClientId)
     throw new UserError('Give --oidc-issuer and --oidc-client-id together.');
   if (port === gatewayPort) throw new UserError(`--port and --gateway-port are both ${port}. Give each its own.`);
+  // We listen on them last, and no child may take one first.
+  [port, gatewayPort].forEach(reservePort);
   await requireFreePort(options.host, port, 'Choose another with --port.');
   await requireFreePort(options.gatewayHost, gatewayPort, 'Choose another with --gateway-port.');
   if (advertiseAddress && inAnyCidr(advertiseAddress, ['0.0.0.0/32', '::/128'])) {

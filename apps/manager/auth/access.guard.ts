@@ -1,7 +1,6 @@
 import { Injectable, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import { AuthGuard } from '@nestjs/passport';
-import { name as validName } from '#libs/contract/common';
 import { Database } from '#libs/db/database';
 import { RateLimiter } from '#libs/runtime/rate-limiter';
 import { Problem } from '../http/problem.ts';
@@ -36,7 +35,7 @@ export class AccessGuard extends AuthGuard(['bearer', 'oidc']) {
       throw new Problem(429, `You may make ${calls.limit.perSecond} requests a second. Slow down.`);
     if (needs === 'platform' && !user.platform) throw new Problem(403, 'This needs a platform administrator.');
     // Names and ids are all of this form, and Postgres must never see a NUL.
-    const odd = Object.entries(params).find(([, value]) => !validName.safeParse(value).success);
+    const odd = Object.entries(params).find(([, value]) => !/^[-a-z0-9.]{1,63}$/.test(value));
     if (odd) throw Problem.inField(404, odd[0], 'There is none of that name.');
     if (params.tenant !== undefined) request.grant = await this.grant(user, params.tenant);
     if (needs === 'platform' || needs === 'sign-in' || (request.grant && covers(request.grant.role, needs)))

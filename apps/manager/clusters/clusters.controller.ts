@@ -4,7 +4,6 @@ import type { FastifyReply } from 'fastify';
 import * as contract from '#libs/contract/clusters';
 import type { Cluster, CreateCluster, UpdateCluster } from '#libs/contract/clusters';
 import { pageOf, pageQuery, waitQuery, type Page, type PageQuery, type WaitQuery } from '#libs/contract/common';
-import type { ClusterRecord } from '#libs/db/cluster-record';
 import { Caller, Granted, visibleTenants, type Grant, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { toPage } from '../http/paging.ts';
@@ -34,7 +33,7 @@ export class ClustersController {
   ): Promise<Cluster> {
     const record = await this.clusters.create(tenant, body);
     reply.header('location', `/v1/tenants/${tenant.name}/clusters/${record.name}`);
-    return this.showSettled(record, query);
+    return this.clusters.showSettled(record, query.wait);
   }
 
   @Get('clusters')
@@ -72,7 +71,7 @@ export class ClustersController {
     @Param('cluster') name: string,
     @Query({ schema: waitQuery }) query: WaitQuery,
   ): Promise<Cluster> {
-    return this.showSettled(await this.clusters.find(tenant, name), query);
+    return this.clusters.showSettled(await this.clusters.find(tenant, name), query.wait);
   }
 
   @Patch(ONE)
@@ -84,7 +83,10 @@ export class ClustersController {
     @Query({ schema: waitQuery }) query: WaitQuery,
   ): Promise<Cluster> {
     if (body.quota && role !== 'admin') throw Problem.inField(403, 'quota', 'Changing it needs the role admin.');
-    return this.showSettled(await this.clusters.update(await this.clusters.find(tenant, name), body), query);
+    return this.clusters.showSettled(
+      await this.clusters.update(await this.clusters.find(tenant, name), body),
+      query.wait,
+    );
   }
 
   @Delete(ONE)
@@ -100,11 +102,5 @@ export class ClustersController {
     const remaining = await this.clusters.settled(record, wait);
     if (remaining) reply.status(202);
     return showCluster(remaining ?? record, this.settings);
-  }
-
-  private async showSettled(record: ClusterRecord, { wait }: WaitQuery): Promise<Cluster> {
-    const settled = await this.clusters.settled(record, wait);
-    if (!settled) throw new Problem(404, `The cluster "${record.name}" has been deleted.`);
-    return showCluster(settled, this.settings);
   }
 }

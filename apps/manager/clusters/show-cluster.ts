@@ -1,5 +1,5 @@
 import type { Cluster } from '#libs/contract/clusters';
-import { CONDITION_TYPES, phaseOf, type ClusterRecord } from '#libs/db/cluster-record';
+import { CONDITION_TYPES, phaseOf, sleepPolicyOf, type ClusterRecord } from '#libs/db/cluster-record';
 import { serverOf, type Settings } from '../settings.ts';
 
 export function showCluster(record: ClusterRecord, settings: Settings): Cluster {
@@ -11,7 +11,7 @@ export function showCluster(record: ClusterRecord, settings: Settings): Cluster 
   });
   return {
     name,
-    tenant: record.tenant.name,
+    tenant: record.tenant?.name ?? '',
     id,
     version: record.versionName,
     release: record.version.release,
@@ -21,6 +21,8 @@ export function showCluster(record: ClusterRecord, settings: Settings): Cluster 
     description,
     labels,
     quota,
+    sleepPolicy: sleepPolicyOf(record),
+    sleepObstacle: record.sleepObstacle ?? undefined,
     createdAt: record.createdAt.toISOString(),
   };
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { ClusterVersion } from '#libs/contract/clusters';
+import type { ClusterVersion, UpdateVersion } from '#libs/contract/clusters';
 import { Database } from '#libs/db/database';
 import { DEFAULT_RELEASE, KUBERNETES_RELEASES } from '#setup/programs';
 import { Problem } from '../http/problem.ts';
@@ -8,7 +8,11 @@ import { Problem } from '../http/problem.ts';
 export async function seedVersions({ prisma }: Database): Promise<void> {
   for (const [name, release] of Object.entries(KUBERNETES_RELEASES)) {
     const fields = { release, isDefault: release === DEFAULT_RELEASE };
-    await prisma.clusterVersion.upsert({ where: { name }, create: { name, ...fields }, update: fields });
+    await prisma.clusterVersion.upsert({
+      where: { name },
+      create: { name, ...fields, poolSize: Number(fields.isDefault) },
+      update: fields,
+    });
   }
 }
 
@@ -18,6 +22,12 @@ export class VersionsService {
 
   list(): Promise<ClusterVersion[]> {
     return this.database.prisma.clusterVersion.findMany({ orderBy: { name: 'asc' } });
+  }
+
+  async update(name: string, data: UpdateVersion): Promise<ClusterVersion> {
+    const [updated] = await this.database.prisma.clusterVersion.updateManyAndReturn({ where: { name }, data });
+    if (!updated) throw new Problem(404, `There is no version "${name}".`);
+    return updated;
   }
 
   /** The version of this name, or without one the default. */

@@ -1,3 +1,4 @@
+import type { Registry } from 'prom-client';
 import type { Driver } from '#libs/control-plane/driver';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/db/cluster-record';
@@ -12,6 +13,7 @@ export interface ReconcilerOptions {
   driver: Driver;
   /** The super cluster. */
   host: KubeClient;
+  registry: Registry;
   log: Logger;
 }
 

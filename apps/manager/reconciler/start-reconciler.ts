@@ -3,20 +3,28 @@ import type { Database } from '#libs/db/database';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
 import type { Context, ReconcilerOptions } from './context.ts';
+import { fallAsleep } from './fall-asleep.ts';
+import { keepPoolFilled } from './pool.ts';
 import { provision } from './provision.ts';
+import { followSchedule, sleepIfIdle } from './sleep-timers.ts';
 import { tearDown } from './tear-down.ts';
 
 /** Control planes that are our child processes ended with the last run, whatever their records say. */
 export async function forgetLaunches({ prisma }: Database): Promise<void> {
-  await prisma.cluster.updateMany({ data: { endpoint: null, conditions: {}, epoch: { increment: 1 } } });
+  await prisma.$executeRaw`
+    UPDATE "Cluster" SET endpoint = NULL, conditions = '{}', epoch = epoch + 1
+    WHERE conditions -> 'ControlPlaneReady' ->> 'reason' IS DISTINCT FROM 'Asleep'`;
 }
 
 async function reconcile(context: Context, id: string): Promise<void> {
   await context.directory.refresh(id);
   const record = context.directory.get(id);
-  if (!record) await context.driver.stop(id);
-  else if (record.deletedAt) await tearDown(context, record);
-  else await provision(context, record);
+  if (!record) return context.driver.stop(id);
+  if (record.deletedAt) return tearDown(context, record);
+  if (await followSchedule(context, record)) return;
+  if (record.sleep) return fallAsleep(context, record, record.sleep);
+  await provision(context, record);
+  await sleepIfIdle(context, record);
 }
 
 /** Makes the control planes what their records want. */
@@ -34,11 +42,12 @@ export function startReconciler(options: ReconcilerOptions): AsyncDisposable {
   const context: Context = { ...options, revisit, signal: stopping.signal };
   const stopListening = directory.onChange((id) => revisit(id));
   for (const { id } of directory.all()) revisit(id);
+  const stopPool = keepPoolFilled(options);
   return {
     async [Symbol.asyncDispose]() {
       stopListening();
       stopping.abort();
-      await lane.close();
+      await Promise.all([lane.close(), stopPool()]);
       await driver.close();
     },
   };

@@ -48,12 +48,13 @@ CREATE INDEX "ApiKey_tenantId_idx" ON "ApiKey" ("tenantId");
 CREATE TABLE "ClusterVersion" (
   "name" TEXT PRIMARY KEY,
   "release" TEXT NOT NULL,
-  "isDefault" BOOLEAN NOT NULL DEFAULT false
+  "isDefault" BOOLEAN NOT NULL DEFAULT false,
+  "poolSize" INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE "Cluster" (
   "id" TEXT PRIMARY KEY,
-  "tenantId" TEXT NOT NULL REFERENCES "Tenant" ON DELETE RESTRICT ON UPDATE CASCADE,
+  "tenantId" TEXT REFERENCES "Tenant" ON DELETE RESTRICT ON UPDATE CASCADE,
   "name" TEXT NOT NULL,
   "versionName" TEXT NOT NULL REFERENCES "ClusterVersion" ON DELETE RESTRICT ON UPDATE CASCADE,
   "description" TEXT NOT NULL DEFAULT '',
@@ -65,6 +66,10 @@ CREATE TABLE "Cluster" (
   "epoch" INTEGER NOT NULL DEFAULT 0,
   "conditions" JSONB NOT NULL DEFAULT '{}',
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "sleep" JSONB,
+  "sleepPolicy" JSONB NOT NULL DEFAULT '{}',
+  "sleepObstacle" TEXT,
+  "scheduleCheckedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   "deletedAt" TIMESTAMPTZ(3)
 );
 CREATE UNIQUE INDEX "Cluster_tenantId_name_key" ON "Cluster" ("tenantId", "name");
@@ -95,7 +100,8 @@ CREATE UNIQUE INDEX "NamespaceMapping_superName_key" ON "NamespaceMapping" ("sup
 
 CREATE TABLE "ClusterUse" (
   "clusterId" TEXT PRIMARY KEY REFERENCES "Cluster" ON DELETE CASCADE ON UPDATE CASCADE,
-  "used" JSONB NOT NULL DEFAULT '{}'
+  "used" JSONB NOT NULL DEFAULT '{}',
+  "activeAt" TIMESTAMPTZ(3)
 );
 
 CREATE TABLE "AuditEvent" (
@@ -135,3 +141,11 @@ BEGIN
 END $$;
 
 CREATE TRIGGER "announce" AFTER UPDATE ON "Tenant" FOR EACH ROW EXECUTE FUNCTION "announce_clusters"();
+
+CREATE FUNCTION "announce_table"() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM pg_notify('vcm_changes', TG_TABLE_NAME);
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER "announce" AFTER INSERT OR UPDATE ON "ClusterVersion" EXECUTE FUNCTION "announce_table"();
