@@ -1,4 +1,5 @@
 import { issueCertificate, type KeyPair } from '#libs/pki/certificates';
+import { lean } from './lean.ts';
 import { extended, pemFiles, type Plane, type Program } from './program.ts';
 import { apiServer } from './programs/api-server.ts';
 import { controllerManager } from './programs/controller-manager.ts';
@@ -80,5 +81,5 @@ export async function describeVirtualCluster(plane: VirtualPlane): Promise<Progr
     await tenantApiServer(plane),
     extended(await controllerManager(plane), { flags: { controllers } }),
     await dns(plane),
-  ];
+  ].map(lean);
 }

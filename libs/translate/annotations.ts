@@ -1,5 +1,7 @@
+import type { KubeObject } from '#libs/kube/objects';
 import { isOurKey } from './ownership.ts';
 import { matchesAny, type Policy } from './policy.ts';
+import { Refusal } from './refusal.ts';
 
 // Annotations steer network plugins, clouds and ingress controllers in ways that no list of bad ones could cover.
 const HARMLESS = [
@@ -12,9 +14,11 @@ const HARMLESS = [
   ...[
     'affinity',
     'affinity-mode',
+    'allowlist-source-range',
     'app-root',
     'backend-protocol',
     'cors-*',
+    'denylist-source-range',
     'enable-cors',
     'force-ssl-redirect',
     'limit-connections',
@@ -37,5 +41,17 @@ const HARMLESS = [
 export function mayGoDown(key: string, policy: Policy): boolean {
   return (
     !key.includes('/') || matchesAny(HARMLESS, key) || (matchesAny(policy.allowedAnnotations, key) && !isOurKey(key))
+  );
+}
+
+const RESTRICTING =
+  /\/(.*-)?(auth|internal)\b|middlewares|scheme$|source-ranges?$|inbound-cidrs|gke\.io\/load-balancer-type/;
+
+/** Without such an annotation, what its author meant to be closed would be open to all. */
+export function requireProtection({ metadata }: KubeObject, policy: Policy): void {
+  const lost = Object.keys(metadata.annotations ?? {}).find((key) => RESTRICTING.test(key) && !mayGoDown(key, policy));
+  if (!lost) return;
+  throw new Refusal(
+    `The shared cluster does not take the annotation ${lost}, and without it this would be open to all. Ask the operator to allow it.`,
   );
 }

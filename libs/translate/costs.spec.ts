@@ -30,3 +30,10 @@ test('asking for nothing, or for zero, gives the default', () => {
   withDefaultRequests(copy, copy, { policy: DEFAULT_POLICY });
   expect(copy.spec.containers).toEqual([asking({ cpu: '10m', memory: '32Mi' }), asking({ cpu: '10m', memory: '1Gi' })]);
 });
+
+test('asking for zero beside a limit gives the default, or the limit if that is less', () => {
+  const resources = { requests: { cpu: '0', memory: '0' }, limits: { cpu: '5m', memory: '8Gi' } };
+  const copy = { spec: { resources: { requests: { cpu: '0' } }, containers: [{ resources }] } };
+  withDefaultRequests(copy, copy, { policy: DEFAULT_POLICY });
+  expect(podCost(copy)).toMatchObject({ cpu: 0.005, memory: 32 * 2 ** 20 });
+});

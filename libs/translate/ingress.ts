@@ -1,4 +1,5 @@
 import type { Ingress } from '#libs/kube/objects';
+import { requireProtection } from './annotations.ts';
 import { copyMetadata } from './metadata.ts';
 import { copyName } from './names.ts';
 import type { Scope } from './policy.ts';
@@ -16,6 +17,21 @@ export const hostsOf = ({ spec }: Ingress): string[] => [
   ]),
 ];
 
+/** Some controllers make a default backend the catch-all of every host. As a path, it catches only this Ingress's. */
+function fallbackRules({
+  spec: { defaultBackend: backend, rules = [] },
+}: Ingress): NonNullable<Ingress['spec']['rules']> {
+  const caught = new Set(
+    rules
+      .filter(({ http }) => http?.paths.some(({ path = '/', pathType }) => path === '/' && pathType !== 'Exact'))
+      .map(({ host }) => host),
+  );
+  const hosts = new Set(rules.map(({ host }) => host)).difference(caught);
+  return backend
+    ? [...hosts].map((host) => ({ host, http: { paths: [{ path: '/', pathType: 'Prefix', backend }] } }))
+    : [];
+}
+
 export function translateIngress(source: Ingress, scope: Scope): Ingress {
   const { spec } = source;
   const paths = (spec.rules ?? []).flatMap((rule) => rule.http?.paths ?? []);
@@ -25,10 +41,13 @@ export function translateIngress(source: Ingress, scope: Scope): Ingress {
   if (!spec.rules?.length || spec.rules.some(({ host }) => !host)) {
     throw new Refusal("Name a host in every rule: without one, the Ingress would take other tenants' requests.");
   }
+  requireProtection(source, scope.policy);
   return {
     metadata: copyMetadata(source.metadata, scope),
     spec: {
       ...spec,
+      defaultBackend: undefined,
+      rules: [...spec.rules, ...fallbackRules(source)],
       ingressClassName: ingressClassOf(source),
       tls: spec.tls?.map((tls) => ({ ...tls, secretName: tls.secretName && copyName(tls.secretName) })),
     },

@@ -1,4 +1,5 @@
 import { keyOf, type ObjectRef, type Service } from '#libs/kube/objects';
+import { requireProtection } from './annotations.ts';
 import { copyMetadata } from './metadata.ts';
 import type { Scope } from './policy.ts';
 import { Refusal } from './refusal.ts';
@@ -44,6 +45,7 @@ export function translateService(source: Service, scope: Scope): Service | undef
     throw new Refusal('spec.externalIPs is not allowed: it would take over traffic. Use a LoadBalancer or an Ingress.');
   }
   if (loadBalancerIP) throw new Refusal('spec.loadBalancerIP is not allowed: the shared cluster chooses the address.');
+  if (spec.type === 'LoadBalancer') requireProtection(source, scope.policy);
   if (spec.type === 'ExternalName') return undefined;
   return { metadata: copyMetadata(source.metadata, scope), spec: { ...spec, externalName: undefined } };
 }

@@ -131,6 +131,7 @@ test('node ports, load balancers and namespaces past the budget are refused at a
   await one.apply(service('first', { type: 'LoadBalancer' }));
   expect(await two.refusalToApply(service('second', { type: 'LoadBalancer' }))).toContain('budget for loadBalancers');
   await two.apply(service('second', { type: 'NodePort' }));
+  expect(await two.refusalToApply(service('second', { type: 'LoadBalancer' }))).toContain('budget for loadBalancers');
   expect(await two.refusalToApply(service('third', { type: 'NodePort' }))).toContain('budget for nodePorts');
   await two.apply(service('third'), object('Namespace', 'last'));
   await eventually(async () => expect((await used()).namespaces).toBe(2));

@@ -49,6 +49,10 @@ test.each(Object.keys(HOST_LEVEL))('a pod with %s is refused at apply', async (n
 
 test('a workload of such pods is warned of at apply', async () => {
   expect(await warningsOf(deployment('bad', 0, HOST_LEVEL.hostPID))).toContain('would violate PodSecurity');
+  const { template } = deployment('any', 0, { ...HOST_LEVEL.nfs, restartPolicy: 'Never' }).spec;
+  const nightly = object('CronJob', 'bad', { spec: { schedule: '@yearly', jobTemplate: { spec: { template } } } });
+  for (const each of [deployment('shared', 0, HOST_LEVEL.nfs), nightly])
+    expect(await warningsOf(each)).toContain('may not use nfs');
 });
 
 test('with every check inside the cluster turned off, such pods still never go down', async () => {
@@ -142,6 +146,31 @@ test('an Ingress host belongs to whoever had it first, until they let go', async
   await b.run('delete ingress shop');
   await eventually(() => a.apply(ingress('shop', 'shop.example.com')));
   await eventually(async () => expect(await copies('ingresses')).toHaveLength(3));
+});
+
+test('what would lose its protection on the way down is refused', async () => {
+  const annotated = (manifest, key) => ({
+    ...manifest,
+    metadata: { ...manifest.metadata, annotations: { [key]: 'true' } },
+  });
+  for (const manifest of [
+    annotated(ingress('closed', 'closed.example.com'), 'nginx.ingress.kubernetes.io/auth-type'),
+    annotated(service('closed', { type: 'LoadBalancer' }), 'service.beta.kubernetes.io/aws-load-balancer-internal'),
+  ]) {
+    expect(await a.refusalToApply(manifest)).toContain('would be open to all');
+  }
+});
+
+test('a default backend catches only its own Ingress’s hosts', async () => {
+  const backend = { service: { name: 'fallback', port: { number: 80 } } };
+  await a.apply(ingress('catcher', '', { defaultBackend: backend, rules: [{ host: 'mine.example.com' }] }));
+  const { spec } = await eventually(() => vcm.super.get(`ingress catcher -n ${a.superName()}`));
+  expect(spec).toEqual({
+    rules: [
+      { host: 'mine.example.com' },
+      { host: 'mine.example.com', http: { paths: [{ path: '/', pathType: 'Prefix', backend }] } },
+    ],
+  });
 });
 
 test('of two clusters that ask for a host at once, one gets it', async () => {

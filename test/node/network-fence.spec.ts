@@ -154,6 +154,23 @@ describe('a tenant’s own policy', () => {
     );
   });
 
+  test('can admit the operator’s pods by the name of their namespace', async () => {
+    const admitting = (name) =>
+      policy('data/db', {
+        podSelector: {},
+        ingress: [{ from: [{ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } } }] }],
+      });
+    for (const [name, reached] of [
+      ['kube-system', 0],
+      ['default', 1],
+    ]) {
+      await a.apply(admitting(name));
+      await eventually(async () =>
+        expect((await reachedFrom(vcm.super, 'edge', ['ownOtherNamespace'])).size).toBe(reached),
+      );
+    }
+  });
+
   test('for ingress follows the labels of pods, and ends when it is deleted', async () => {
     await a.run('delete networkpolicy client');
     await a.apply(
@@ -229,6 +246,7 @@ describe('a tenant’s API server', () => {
 test('vcm doctor finds that the embedded node enforces policy', async () => {
   expect(await vcm.cli(['doctor'])).toMatchObject({
     code: 0,
-    stdout: 'Pod Security is enforced: yes\nNetworkPolicy is enforced: yes\nThere is a default StorageClass: yes\n',
+    stdout:
+      'Pod Security is enforced: yes\nNetworkPolicy is enforced: yes\nPods are kept from their node: yes\nThere is a default StorageClass: yes\n',
   });
 });

@@ -65,9 +65,15 @@ test('forced sleep stops everything, and waking brings back what controllers own
   await eventually(() => dev.sh('job/long', 'true'));
   const { clusterIP } = (await dev.get('service web')).spec;
   const token = await dev.run('create token default');
+  const subsets = [{ addresses: [{ ip: (await dev.get('pod bare')).status.podIP }], ports: [{ port: 8080 }] }];
+  await dev.apply(service('manual', { selector: undefined }), object('Endpoints', 'manual', { subsets }));
+  const handWritten = () =>
+    vcm.super.names(`endpointslices -n ${dev.superName()} -l kubernetes.io/service-name=manual`);
+  await eventually(async () => expect(await handWritten()).toHaveLength(1));
 
   expect((await vcm.cli(['sleep', 'team/dev', '--force'])).stdout).toBe('team/dev is Sleeping.\n');
   expect([processesIn(dir()), await vcm.super.names(`pods -n ${dev.superName()}`)]).toEqual([[], []]);
+  expect(await handWritten()).toEqual([]);
 
   const forged = `${token.slice(0, -8)}AAAAAAAA`;
   for (const stranger of ['nonsense', forged, 'vcm_bcdfghjklm_guess'])

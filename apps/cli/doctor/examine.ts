@@ -6,7 +6,7 @@ import { NAMESPACES, PODS, SERVICE_ACCOUNTS, STORAGE_CLASSES } from '#libs/kube/
 import { describeError, UserError } from '#libs/runtime/errors';
 import { isDefaultClass } from '#libs/translate/classes';
 import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
-import { checkNetworkPolicy, probePod, type Bench } from './network-probe.ts';
+import { checkNetworkPolicy, checkOwnNode, probePod, type Bench } from './network-probe.ts';
 
 /** Resolves to what is wrong, or to undefined. */
 type Check = (bench: Bench) => Promise<string | undefined>;
@@ -29,6 +29,7 @@ async function checkStorage({ client }: Bench): Promise<string | undefined> {
 const CHECKS: [claim: string, check: Check, isVital: boolean][] = [
   ['Pod Security is enforced', checkPodSecurity, true],
   ['NetworkPolicy is enforced', checkNetworkPolicy, true],
+  ['Pods are kept from their node', checkOwnNode, true],
   ['There is a default StorageClass', checkStorage, false],
 ];
 

@@ -1,7 +1,8 @@
 import { isAsleep, type ClusterRecord, type SleepOrder } from '#libs/db/cluster-record';
 import { setCondition } from '#libs/db/conditions';
 import { wake } from '#libs/db/sleep';
-import { PODS } from '#libs/kube/resources';
+import { ENDPOINT_SLICES, PODS } from '#libs/kube/resources';
+import { originOf } from '#libs/translate/metadata';
 import { clusterIdIn } from '#libs/translate/names';
 import { ownerSelector } from '#libs/translate/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
@@ -11,6 +12,13 @@ import { provision } from './provision.ts';
 
 const LONGEST_GRACE_SECONDS = 60;
 const LOOK_AGAIN_MS = 300;
+
+/** Hand-written endpoints name pods' addresses, which other tenants' pods will get. The syncer puts them back. */
+async function withdrawEndpoints({ host }: Context, labelSelector: string): Promise<void> {
+  for (const slice of await host.list(ENDPOINT_SLICES, { labelSelector })) {
+    if (originOf(slice)) await host.delete(ENDPOINT_SLICES, slice.metadata);
+  }
+}
 
 /** Resolves to whether the cluster's pods are all gone, but for finished ones, whose logs stay. On waking, the syncer tells their controllers. */
 async function stopPods(context: Context, record: ClusterRecord, workloads: Workloads): Promise<boolean> {
@@ -22,7 +30,7 @@ async function stopPods(context: Context, record: ClusterRecord, workloads: Work
   const running = copies.filter(
     ({ metadata }) => (metadata.deletionGracePeriodSeconds ?? Infinity) > LONGEST_GRACE_SECONDS,
   );
-  if (running.length > 0) await workloads.excuseJobPods();
+  if (running.length > 0) await Promise.all([workloads.excuseJobPods(), withdrawEndpoints(context, labelSelector)]);
   for (const { metadata, spec } of running) {
     const gracePeriodSeconds = Math.min(spec.terminationGracePeriodSeconds ?? Infinity, LONGEST_GRACE_SECONDS);
     await context.host.delete(PODS, metadata, { gracePeriodSeconds });

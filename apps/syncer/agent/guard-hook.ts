@@ -19,6 +19,8 @@ import type { Session } from '../session.ts';
 import { NAMESPACES } from '../watches.ts';
 import type { AdmissionRequest, Verdict } from './admission.ts';
 
+type Workload = { spec: { template: Pod } };
+
 /** Returns warnings, or throws a Refusal. */
 type Guard = (session: Session, object: never, old: never) => string[] | void;
 
@@ -27,25 +29,37 @@ function addressWarnings(session: Session, addresses: string[]): string[] {
   return refused.length > 0 ? [notRouted(refused)] : [];
 }
 
+function onlyWarning(check: () => string[] | void): string[] {
+  try {
+    return check() ?? [];
+  } catch (error) {
+    if (error instanceof Refusal) return [error.message];
+    throw error;
+  }
+}
+
+function reviewPod(session: Session, pod: Pod): string[] {
+  checkPod(pod, session.scope.policy);
+  return podWarnings(pod, session.scope.policy, [...session.shared(PRIORITY.offered).keys()]);
+}
+
+/** As with Pod Security, the workload is stored and its pods are refused. */
+const reviewWorkload = (session: Session, { spec: { template } }: Workload): string[] =>
+  onlyWarning(() => [...reviewPod(session, template), ...annotationWarnings(template, session.scope.policy)]);
+
 const GUARDS: Record<string, Guard | undefined> = {
-  Pod(session, pod: Pod) {
-    checkPod(pod, session.scope.policy);
-    return podWarnings(pod, session.scope.policy, [...session.shared(PRIORITY.offered).keys()]);
-  },
+  Pod: reviewPod,
+  ...Object.fromEntries(['DaemonSet', 'Deployment', 'StatefulSet', 'Job'].map((kind) => [kind, reviewWorkload])),
+  CronJob: (session, { spec }: { spec: { jobTemplate: Workload } }) => reviewWorkload(session, spec.jobTemplate),
   Namespace(session, namespace: Namespace, old: Namespace | null) {
     const copy = old ? undefined : translateNamespace(namespace, session.scope);
     session.syncer.ledger.requireRoom(session.scope.clusterId, changeInCost(NAMESPACES, undefined, copy));
     return namespaceWarnings(namespace);
   },
   PersistentVolumeClaim(session, claim: Claim) {
-    try {
-      checkClaim(claim, storageOffer(session, claim));
-      return [];
-    } catch (error) {
-      // As in a real cluster, a claim may wait for its class to come.
-      if (error instanceof Refusal && !claim.spec.volumeName) return [error.message];
-      throw error;
-    }
+    const check = (): void => checkClaim(claim, storageOffer(session, claim));
+    // As in a real cluster, a claim may wait for its class to come.
+    return claim.spec.volumeName ? check() : onlyWarning(check);
   },
   PersistentVolume: () => [
     'A PersistentVolume made here provides no storage. Make a claim of an offered StorageClass.',

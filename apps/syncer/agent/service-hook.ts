@@ -1,7 +1,9 @@
 import { randomInt } from 'node:crypto';
+import { addAmounts } from '#libs/contract/budgets';
 import { hasStatus } from '#libs/kube/kube-error';
 import type { Service } from '#libs/kube/objects';
 import { until } from '#libs/runtime/until';
+import { serviceCost } from '#libs/translate/costs';
 import { originUid } from '#libs/translate/metadata';
 import { isOwnedBy } from '#libs/translate/ownership';
 import { Refusal } from '#libs/translate/refusal';
@@ -93,6 +95,9 @@ export async function admitService(session: Session, request: AdmissionRequest<S
   if (metadata.deletionTimestamp) return {};
 
   const wanted = translateService(service, session.scope);
+  if (old && wanted) {
+    session.syncer.ledger.requireRoom(session.scope.clusterId, addAmounts(serviceCost(service), serviceCost(old), -1));
+  }
   const needsNothing = !wanted || service.spec.clusterIP === 'None' || (old && !needsAllocation(service, old));
   // For a dry run the super cluster makes up values that the tenant's API server would reject.
   if (needsNothing || request.dryRun || !VALID_NAME.test(name)) return {};

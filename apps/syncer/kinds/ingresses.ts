@@ -1,4 +1,5 @@
 import type { Ingress } from '#libs/kube/objects';
+import { isDefaultClass } from '#libs/translate/classes';
 import { hostsOf, ingressClassOf, translateIngress } from '#libs/translate/ingress';
 import { copiedKind } from '../copied-kind.ts';
 import { ALL_INGRESSES, holdingHosts } from '../ingress-hosts.ts';
@@ -9,7 +10,7 @@ import { INGRESS } from './classes.ts';
 
 /** A class of the tenant's own is served by its own controller, and one that is not offered by nobody. */
 export function sharedIngress(session: Session, source: Ingress): Ingress | undefined {
-  const name = ingressClassOf(source) ?? '';
+  const name = ingressClassOf(source) ?? session.shared(INGRESS.all).values().find(isDefaultClass)?.metadata.name ?? '';
   const isKnown = session.watch(INGRESS.all).get(name) ?? session.shared(INGRESS.all).get(name);
   return isKnown && !session.shared(INGRESS.offered).get(name) ? undefined : translateIngress(source, session.scope);
 }

@@ -36,12 +36,14 @@ export const sourceBlocks = ({ policy }: Fence): Block[] =>
     policy.podCidrs,
   );
 
+export const NOT_A_TENANTS = { key: CLUSTER_LABEL, operator: 'DoesNotExist' };
+
 const ownPods = (fence: Fence): Peer => ({ namespaceSelector: { matchLabels: ownerLabels(fence) } });
 
 /** The cluster's own pods, the operator's, such as an ingress controller, and what is no pod at all. */
 export const allSources = (fence: Fence): Peer[] => [
   ownPods(fence),
-  { namespaceSelector: { matchExpressions: [{ key: CLUSTER_LABEL, operator: 'DoesNotExist' }] } },
+  { namespaceSelector: { matchExpressions: [NOT_A_TENANTS] } },
   ...asPeers(sourceBlocks(fence)),
 ];
 

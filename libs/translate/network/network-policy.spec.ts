@@ -76,3 +76,7 @@ test.each([
     opened,
   );
 });
+
+test.each(['010.0.0.0/8', '10.0.0.0/08'])('the ambiguous range %s is refused', (text) => {
+  expect(() => egressOf({ to: [{ ipBlock: { cidr: text } }] })).toThrow(/leading zeros/);
+});

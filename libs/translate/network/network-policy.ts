@@ -1,10 +1,11 @@
+import { isIP } from 'node:net';
 import type { Labels, NetworkPolicy } from '#libs/kube/objects';
 import { inAnyBlock, intersectBlocks, type Block } from '../addresses.ts';
 import { copyMetadata } from '../metadata.ts';
 import { copyName } from '../names.ts';
 import { fenceNamespaceSelector } from '../namespace.ts';
 import { Refusal } from '../refusal.ts';
-import { selects } from '../selectors.ts';
+import { requirementsOf, selects } from '../selectors.ts';
 import { DNS_LABELS, DNS_SERVICE } from '../service.ts';
 import * as fenced from './fence.ts';
 import type { EgressRule, Fence, Peer, SystemTarget } from './fence.ts';
@@ -22,6 +23,17 @@ function narrow(peers: Peer[], blocks: Block[], fence: Fence): Peer[] {
   );
 }
 
+/** A selector for ingress also finds the operator's namespaces, as manifests that admit an ingress controller expect. */
+function operatorsPods({ namespaceSelector, podSelector }: Peer): Peer[] {
+  if (!namespaceSelector) return [];
+  return [
+    {
+      podSelector,
+      namespaceSelector: { matchExpressions: [...requirementsOf(namespaceSelector), fenced.NOT_A_TENANTS] },
+    },
+  ];
+}
+
 /** The part of the API server or DNS that a rule would allow, were it where a real cluster has it. */
 function allowedPart({ to, ports }: EgressRule, target: SystemTarget, isItsPod: (peer: Peer) => boolean): SystemTarget {
   const isNamed = (peer: Peer): boolean =>
@@ -37,8 +49,17 @@ function allowedPart({ to, ports }: EgressRule, target: SystemTarget, isItsPod: 
 }
 
 export function checkNetworkPolicy({ spec }: NetworkPolicy): void {
-  if (JSON.stringify(spec).length <= LARGEST_SPEC_BYTES) return;
-  throw new Refusal(`A NetworkPolicy may have ${LARGEST_SPEC_BYTES / 1024} KiB of rules. Split it into several.`);
+  if (JSON.stringify(spec).length > LARGEST_SPEC_BYTES) {
+    throw new Refusal(`A NetworkPolicy may have ${LARGEST_SPEC_BYTES / 1024} KiB of rules. Split it into several.`);
+  }
+  // Programs disagree on what 010.0.0.0 is.
+  const peers = [
+    ...(spec.ingress ?? []).flatMap(({ from = [] }) => from),
+    ...(spec.egress ?? []).flatMap(({ to = [] }) => to),
+  ];
+  const cidrs = peers.flatMap(({ ipBlock }) => (ipBlock ? [ipBlock.cidr, ...(ipBlock.except ?? [])] : []));
+  const odd = cidrs.find((cidr) => !isIP(cidr.replace(/\/(0|[1-9]\d*)$/, '')));
+  if (odd) throw new Refusal(`Write the range ${odd} without leading zeros.`);
 }
 
 /** What the tenant's policy allows, and the fence does too. `systemLabels` are those of its kube-system namespace. */
@@ -50,7 +71,9 @@ export function translateNetworkPolicy(source: NetworkPolicy, fence: Fence, syst
       ? selects(namespaceSelector, systemLabels)
       : source.metadata.namespace === DNS_SERVICE.namespace) && selects(pods, DNS_LABELS);
   const incoming = ingress.map(({ from, ports }) => ({
-    from: from?.length ? narrow(from, fenced.sourceBlocks(fence), fence) : fenced.allSources(fence),
+    from: from?.length
+      ? [...narrow(from, fenced.sourceBlocks(fence), fence), ...from.flatMap(operatorsPods)]
+      : fenced.allSources(fence),
     ports,
   }));
   const outgoing = egress.flatMap((rule) => [
