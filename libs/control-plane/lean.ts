@@ -36,16 +36,11 @@ const uncached = Object.entries(UNCACHED).flatMap(([group, kinds]) =>
   kinds.split(' ').map((kind) => `${kind}${group}#0`),
 );
 
-/** Go lets a heap grow by GOGC percent between collections. Its default of 100 doubles an idle program's memory. */
-const TUNING: Partial<Record<Program['name'], Partial<Program>>> = {
-  etcd: { env: { GOGC: '30' } },
-  'kube-apiserver': {
-    env: { GOGC: '18' },
-    flags: { 'watch-cache-sizes': uncached, 'disabled-metrics': UNMEASURED },
-  },
-  'kube-controller-manager': { env: { GOGC: '20' } },
-  coredns: { env: { GOGC: '30' } },
-};
+// Go lets a heap grow by GOGC percent between collections. Its default of 100 doubles an idle program's memory.
+const env = { GOGC: '20', GODEBUG: 'memprofilerate=0,adaptivestackstart=0', MALLOC_ARENA_MAX: '1' };
 
 /** Trades processor time for memory, of which a machine with many idle clusters runs out first. */
-export const lean = (program: Program): Program => extended(program, TUNING[program.name] ?? {});
+export function lean(program: Program): Program {
+  const flags = { 'watch-cache-sizes': uncached, 'disabled-metrics': UNMEASURED };
+  return extended(program, { env, flags: program.name === 'kube-apiserver' ? flags : {} });
+}

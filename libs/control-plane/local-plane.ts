@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -13,6 +14,11 @@ import { adminConnection } from './access.ts';
 import { Degraded } from './driver.ts';
 import { argumentsOf, endpointOf, type Plane, type Program } from './program.ts';
 import { ETCD_PEER_SOCKET, ETCD_SOCKET } from './programs/etcd.ts';
+
+// These two hooks sleep for a second, then create objects that a cluster which has been ready on this release has.
+const READY_AGAIN =
+  '/readyz?exclude=poststarthook/rbac/bootstrap-roles&exclude=poststarthook/scheduling/bootstrap-system-priority-classes';
+const markOf = ({ release }: Plane): string => `bootstrapped-${release}`;
 
 function commandOf({ name }: Program, release: string): string {
   return programPath(name === 'etcd' ? ETCD : name === 'coredns' ? COREDNS : kubernetesServer(release), name);
@@ -32,6 +38,7 @@ export class LocalPlane {
   private readonly stopping = new AbortController();
   private starting: Promise<unknown> = Promise.resolve();
   private lastFailure: string | undefined;
+  private isBootstrapped = false;
 
   private constructor(
     private readonly dir: string,
@@ -50,6 +57,7 @@ export class LocalPlane {
     await writeFiles(dir, Object.fromEntries(programs.flatMap(({ files }) => Object.entries(files))));
     const client = new KubeClient(await adminConnection(endpointOf(plane), plane.keys, 'vcm:manager'));
     const launched = new LocalPlane(dir, plane, client, onFailure);
+    launched.isBootstrapped = existsSync(join(dir, markOf(plane)));
     launched.starting = launched.startInOrder(programs).catch((error: unknown) => {
       if (!launched.stopping.signal.aborted) onFailure((launched.lastFailure = describeError(error)));
     });
@@ -64,12 +72,14 @@ export class LocalPlane {
   /** Resolves if the control plane is ready, and otherwise throws the reason. */
   async requireReady(): Promise<true> {
     try {
-      await this.client.text('/readyz', { timeoutMs: 5000 });
+      await this.client.text(this.isBootstrapped ? READY_AGAIN : '/readyz', { timeoutMs: 5000 });
     } catch (error) {
       const failing = error instanceof KubeError && error.message.match(/(?<=^\[-\])\S+/gm);
       if (failing) throw new Error(`The API server is waiting for ${failing.join(', ')}`);
       throw new Error(this.lastFailure ?? `The API server does not answer: ${describeError(error)}`);
     }
+    if (!this.isBootstrapped) await writeFiles(this.dir, { [markOf(this.plane)]: '' });
+    this.isBootstrapped = true;
     const down = this.processes.find(({ pid }) => pid === undefined);
     if (down) throw new Degraded(down.lastFailure);
     return true;

@@ -18,8 +18,8 @@ export function etcd(): Program {
       'initial-cluster': `default=${PEER_URL}`,
       'enable-grpc-gateway': false,
       // A lone member has nobody to wait for.
-      'heartbeat-interval': 100,
-      'election-timeout': 500,
+      'heartbeat-interval': 40,
+      'election-timeout': 200,
       // Entries stay in memory until the next snapshot.
       'snapshot-count': 5000,
       logger: 'zap',
