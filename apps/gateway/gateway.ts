@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { MASTERS } from '#libs/control-plane/access';
+import { withoutBootstrapChecks } from '#libs/control-plane/health';
 import type { AuditEntry, AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/db/cluster-record';
@@ -62,7 +63,10 @@ export class Gateway {
       const [upstream, identity] = credential
         ? [trusted, { 'x-remote-user': asHeader(credential.username), 'x-remote-group': GROUPS[credential.role] }]
         : [plain, { authorization }];
-      status = await upstream.forward(request, response, path, { ...impersonation(request), ...identity });
+      status = await upstream.forward(request, response, withoutBootstrapChecks(path), {
+        ...impersonation(request),
+        ...identity,
+      });
     } catch (error) {
       if (error instanceof KubeError) status = error.status;
       throw error;

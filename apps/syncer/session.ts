@@ -38,6 +38,7 @@ export interface VirtualCluster {
   minor: number;
   network: ClusterNetwork;
   keys: ClusterKeys;
+  podsStoppedAt: Date | null;
   client: KubeClient;
 }
 

@@ -90,14 +90,14 @@ export class Sessions {
   }
 
   private async open(record: ClusterRecord): Promise<void> {
-    const { id, endpoint, epoch, network, versionName } = record;
+    const { id, endpoint, epoch, network, versionName, podsStoppedAt } = record;
     if (!endpoint || !network) return;
     const keys = this.directory.keysOf(record);
     const client = new KubeClient(await adminConnection(endpoint, keys, 'vcm:syncer'));
     const scope = { installationId: this.syncer.database.installation.id, clusterId: id, policy: this.policy };
     const session = new Session(
       this.syncer,
-      { scope, minor: Number(versionName.split('.')[1]), network, keys, client },
+      { scope, minor: Number(versionName.split('.')[1]), network, keys, podsStoppedAt, client },
       KINDS,
     );
     const launch: Launch = { endpoint, epoch, session };

@@ -12,12 +12,10 @@ import { until } from '#libs/runtime/until';
 import { COREDNS, ETCD, kubernetesServer, programPath } from '#setup/programs';
 import { adminConnection } from './access.ts';
 import { Degraded } from './driver.ts';
+import { withoutBootstrapChecks } from './health.ts';
 import { argumentsOf, endpointOf, type Plane, type Program } from './program.ts';
 import { ETCD_PEER_SOCKET, ETCD_SOCKET } from './programs/etcd.ts';
 
-// These two hooks sleep for a second, then create objects that a cluster which has been ready on this release has.
-const READY_AGAIN =
-  '/readyz?exclude=poststarthook/rbac/bootstrap-roles&exclude=poststarthook/scheduling/bootstrap-system-priority-classes';
 const markOf = ({ release }: Plane): string => `bootstrapped-${release}`;
 
 function commandOf({ name }: Program, release: string): string {
@@ -72,7 +70,7 @@ export class LocalPlane {
   /** Resolves if the control plane is ready, and otherwise throws the reason. */
   async requireReady(): Promise<true> {
     try {
-      await this.client.text(this.isBootstrapped ? READY_AGAIN : '/readyz', { timeoutMs: 5000 });
+      await this.client.text(this.isBootstrapped ? withoutBootstrapChecks('/readyz') : '/readyz', { timeoutMs: 5000 });
     } catch (error) {
       const failing = error instanceof KubeError && error.message.match(/(?<=^\[-\])\S+/gm);
       if (failing) throw new Error(`The API server is waiting for ${failing.join(', ')}`);

@@ -54,8 +54,10 @@ export class TokenSigner {
   }
 }
 
-/** The account that a token names, if the cluster signed it and it has not expired. It may still have been revoked. */
+/** The account that a token names, if the cluster signed it for itself and it has not expired. It may still have been revoked. */
 export async function accountIn(token: string, { publicKey }: SigningKey): Promise<string | undefined> {
   const verified = await jwtVerify(token, createPublicKey(publicKey), { clockTolerance: 60 }).catch(() => undefined);
-  return verified?.payload.sub;
+  // Tokens in Secrets have no audience.
+  const { sub, aud = TOKEN_ISSUER } = verified?.payload ?? {};
+  return [aud].flat().includes(TOKEN_ISSUER) ? sub : undefined;
 }

@@ -31,7 +31,10 @@ export function lifeCycle() {
   return withRig(async ({ vcm }) => {
     const stock = await measureStock(IDLE_MS);
     const clusters = [];
-    const create = () => timed(async () => clusters.push(await vcm.createCluster('team', `c${clusters.length}`)));
+    const create = async () => {
+      const createMs = await timed(async () => clusters.push(await vcm.createCluster('team', `c${clusters.length}`)));
+      return createMs + (await timeOfCall(clusters.at(-1)));
+    };
     const memoryBefore = privateMiB(vcm.child.pid);
     report('Create to usable with kubeconfig, from the pool', await medianOf(() => vcm.poolIsFull(), create), 'ms', [
       'stock',
@@ -62,10 +65,18 @@ export function fleet() {
   return withRig(async ({ vcm }) => {
     await setPoolSize(vcm, 0);
     const asleep = [];
-    for (let number = 0; number < 200; number++) {
-      asleep.push(await vcm.createCluster(`asleep-${number}`, 'dev'));
-      await putToSleep(vcm, asleep.at(-1));
-    }
+    const addSleepers = async (count) => {
+      const addOne = async (number) => {
+        const cluster = await vcm.createCluster(`asleep-${number}`, 'dev');
+        await putToSleep(vcm, cluster);
+        asleep.push(cluster);
+      };
+      while (asleep.length < count) await Promise.all([0, 1, 2, 3].map((offset) => addOne(asleep.length + offset)));
+      await sleep(IDLE_MS);
+      return privateMiB(vcm.child.pid);
+    };
+    const [with20, with200] = [await addSleepers(20), await addSleepers(200)];
+    report('Memory of the vcm process for each cluster put to sleep', ((with200 - with20) * 1024) / 180, 'KiB');
     const awake = await createClusters(vcm, 50);
     await sleep(IDLE_MS);
     const times = [];

@@ -30,8 +30,8 @@ async function measureGateway(vcm, cluster) {
   await sleep(3000);
   const residentMiB = () =>
     Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${vcm.child.pid}/status`, 'utf8'))[1]) / 1024;
-  const list = await through.open('GET', '/api/v1/configmaps');
   const before = residentMiB();
+  const list = await through.open('GET', '/api/v1/configmaps');
   await sleep(3000);
   report('Memory that the gateway takes while a 100 MB list waits unread', Math.max(0, residentMiB() - before), 'MiB');
   await list.dump({ limit: Infinity });
@@ -65,7 +65,7 @@ export function requests() {
     await cloneRecord(databaseUrl, cluster.id);
     await sleep(IDLE_MS);
     report(
-      'Memory for each of 10,000 sleeping clusters',
+      'Memory for each of 10,000 records of sleeping clusters',
       ((privateMiB(vcm.child.pid) - memoryBefore) * 1024) / RECORDS,
       'KiB',
     );

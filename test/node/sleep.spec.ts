@@ -65,6 +65,8 @@ test('forced sleep stops everything, and waking brings back what controllers own
   await eventually(() => dev.sh('job/long', 'true'));
   const { clusterIP } = (await dev.get('service web')).spec;
   const token = await dev.run('create token default');
+  const forVault = await dev.run('create token default --audience=vault');
+  const stopped = await dev.names('pods');
   const subsets = [{ addresses: [{ ip: (await dev.get('pod bare')).status.podIP }], ports: [{ port: 8080 }] }];
   await dev.apply(service('manual', { selector: undefined }), object('Endpoints', 'manual', { subsets }));
   const handWritten = () =>
@@ -76,18 +78,18 @@ test('forced sleep stops everything, and waking brings back what controllers own
   expect(await handWritten()).toEqual([]);
 
   const forged = `${token.slice(0, -8)}AAAAAAAA`;
-  for (const stranger of ['nonsense', forged, 'vcm_bcdfghjklm_guess'])
+  for (const stranger of ['nonsense', forged, forVault, 'vcm_bcdfghjklm_guess'])
     await dev.refusal(`get pods --token ${stranger}`);
   await vcm.stop();
   await vcm.start();
   await sleep(1000);
   expect([(await shown()).phase, processesIn(dir())]).toEqual(['Sleeping', []]);
 
+  expect((await dev.names('pods')).filter((name) => stopped.includes(name))).toEqual([]);
   expect((await dev.get('service web')).spec.clusterIP).toBe(clusterIP);
   await eventually(async () => expect(await dev.sh('deployment/web', 'cat /data/note')).toBe('kept'));
   await eventually(async () => expect(await dev.sh('job/long', 'curl -sm 3 web')).toMatch(/^web-/));
   expect((await dev.get('job long')).status.failed).toBeUndefined();
-  expect(await dev.names('pods')).not.toContain('bare');
   await dev.run('delete job long');
 });
 

@@ -1,26 +1,41 @@
 import { Gauge } from 'prom-client';
+import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import { phaseOf, type ClusterRecord } from '#libs/db/cluster-record';
 import { newCluster } from '#libs/db/new-cluster';
-import { FairQueue } from '#libs/kube/fair-queue';
+import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
 import type { ReconcilerOptions } from './context.ts';
 
 // A start takes the processors, which the first calls to a cluster that was just claimed should have.
 const REFILL_AFTER_MS = 1500;
+const REPLACE_AFTER_MS = 5 * 60_000;
 
 const isStarting = ({ conditions, deletedAt }: ClusterRecord): boolean => !deletedAt && !conditions.ControlPlaneReady;
+
+const isBroken = ({ conditions }: ClusterRecord): boolean => conditions.ControlPlaneReady?.status === false;
+
+const isBeyondHope = (record: ClusterRecord): boolean =>
+  isBroken(record) && Date.now() - Date.parse(record.conditions.ControlPlaneReady?.since ?? '') > REPLACE_AFTER_MS;
+
+const membersOf = (directory: ClusterDirectory): ClusterRecord[] =>
+  [...directory.idsOf(null)].flatMap((id) => directory.get(id) ?? []).filter(({ deletedAt }) => !deletedAt);
 
 /** Adds one cluster at a time, and none while another is starting. Each change of a cluster brings us back. */
 async function resize({ database, directory }: ReconcilerOptions): Promise<void> {
   const { cluster, clusterVersion } = database.prisma;
-  const unclaimed = { tenantId: null, deletedAt: null };
-  const versions = await clusterVersion.findMany({ include: { clusters: { where: unclaimed, select: { id: true } } } });
-  const surplus = versions.flatMap(({ clusters, poolSize }) => clusters.slice(poolSize).map(({ id }) => id));
-  if (surplus.length > 0)
-    await cluster.updateMany({ where: { ...unclaimed, id: { in: surplus } }, data: { deletedAt: new Date() } });
-  const short = versions.find(({ clusters, poolSize }) => clusters.length < poolSize);
-  if (short && !directory.all().some(isStarting))
-    await cluster.create({ data: await newCluster(database, short.name) });
+  const versions = await clusterVersion.findMany();
+  const members = membersOf(directory).sort((one, other) => Number(isBroken(one)) - Number(isBroken(other)));
+  const of = (version: string): ClusterRecord[] => members.filter(({ versionName }) => versionName === version);
+  const surplus = [
+    ...versions.flatMap(({ name, poolSize }) => of(name).slice(poolSize)),
+    ...members.filter(isBeyondHope),
+  ];
+  for (const { id } of surplus)
+    await cluster.updateMany({ where: { id, tenantId: null }, data: { deletedAt: new Date() } });
+  const short = versions.find(({ name, poolSize }) => of(name).length < poolSize);
+  if (!short || directory.all().some(isStarting)) return;
+  const { id } = await cluster.create({ data: await newCluster(database, short.name) });
+  await directory.refresh(id);
 }
 
 /** Keeps started clusters that belong to nobody, so that a create is only an update of a row. */
@@ -30,15 +45,13 @@ export function keepPoolFilled(options: ReconcilerOptions): () => Promise<void> 
     name: 'vcm_pool_ready',
     help: 'Unclaimed clusters that are running',
     registers: [registry],
-    collect: () =>
-      ready.set(
-        [...directory.idsOf(null)]
-          .flatMap((id) => directory.get(id) ?? [])
-          .filter((each) => phaseOf(each) === 'Running').length,
-      ),
+    collect: () => ready.set(membersOf(directory).filter((each) => phaseOf(each) === 'Running').length),
   });
-  const lane = new FairQueue({ concurrency: 1, perLane: 1 }).lane({
-    reconcile: () => resize(options),
+  const lane: Lane = new FairQueue({ concurrency: 1, perLane: 1 }).lane({
+    async reconcile() {
+      await resize(options);
+      if (membersOf(directory).some(isBroken)) lane.addAfter('pool', REPLACE_AFTER_MS);
+    },
     onError: (error) => log.debug({ cause: describeError(error) }, 'Cannot fill the pool yet'),
   });
   const revisit = (): void => lane.addAfter('pool', REFILL_AFTER_MS);

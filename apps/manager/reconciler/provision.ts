@@ -35,22 +35,20 @@ async function announce(context: Context, record: ClusterRecord, plane: ControlP
   await context.database.prisma.cluster.update({ where: { id: record.id }, data: { endpoint: plane.endpoint } });
 }
 
-async function bringUp(context: Context, record: ClusterRecord): Promise<ControlPlane> {
+async function bringUp(context: Context, record: ClusterRecord): Promise<void> {
   const plane = context.driver.running(record.id) ?? (await launch(context, record));
   if (record.endpoint !== plane.endpoint) await announce(context, record, plane);
   // One that was ready and is not now must say so at once.
   if (record.conditions.ControlPlaneReady) await plane.requireReady();
   else await patiently(context, record, plane.requireReady).catch(plane.requireReady);
-  return plane;
 }
 
 /** Makes a cluster's control plane run. Each step reads what is there, so any of them may be cut off and repeated. */
-export async function provision(context: Context, record: ClusterRecord): Promise<ControlPlane> {
+export async function provision(context: Context, record: ClusterRecord): Promise<void> {
   const show = (readiness: Readiness): Promise<void> =>
     setCondition(context.database, record, 'ControlPlaneReady', readiness);
-  let plane: ControlPlane;
   try {
-    plane = await bringUp(context, record);
+    await bringUp(context, record);
   } catch (error) {
     context.signal.throwIfAborted();
     await show({
@@ -61,5 +59,4 @@ export async function provision(context: Context, record: ClusterRecord): Promis
     throw error;
   }
   await show({ status: true, reason: 'Ready' });
-  return plane;
 }

@@ -1,7 +1,7 @@
 import { nextTime } from '#libs/contract/sleep';
 import { phaseOf, sleepPolicyOf, type ClusterRecord, type SleepOrder } from '#libs/db/cluster-record';
 import { orderSleep, wake } from '#libs/db/sleep';
-import { Workloads } from '../sleep/workloads.ts';
+import { obstacleToSleep } from '../sleep/obstacles.ts';
 import type { Context } from './context.ts';
 
 const LOOK_AGAIN_MS = 5 * 60_000;
@@ -9,9 +9,7 @@ const LOOK_AGAIN_MS = 5 * 60_000;
 /** Looks first, since an order that is taken back cuts the cluster's syncing for a moment. */
 async function sleepUnlessMissed(context: Context, record: ClusterRecord, order: SleepOrder): Promise<void> {
   const { database, directory } = context;
-  if (!record.endpoint || phaseOf(record) !== 'Running') return orderSleep(database, record, order);
-  await using workloads = await Workloads.of(directory, record, record.endpoint);
-  const sleepObstacle = await workloads.obstacleTo(order);
+  const sleepObstacle = await obstacleToSleep(directory, record, order);
   if (!sleepObstacle) return orderSleep(database, record, order);
   if (sleepObstacle === record.sleepObstacle) return;
   await database.prisma.cluster.updateMany({ where: { id: record.id }, data: { sleepObstacle } });

@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { phaseOf, sleepPolicyOf, type ClusterRecord } from '#libs/db/cluster-record';
 import type { Database } from '#libs/db/database';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
@@ -27,6 +28,10 @@ async function reconcile(context: Context, id: string): Promise<void> {
   await sleepIfIdle(context, record);
 }
 
+/** Thousands of these must not stand in the queue before a cluster that is waking. */
+const isAtRest = (record: ClusterRecord | undefined): boolean =>
+  record !== undefined && phaseOf(record) === 'Sleeping' && !sleepPolicyOf(record).schedule;
+
 /** Makes the control planes what their records want. */
 export function startReconciler(options: ReconcilerOptions): AsyncDisposable {
   const { directory, driver, log } = options;
@@ -40,8 +45,9 @@ export function startReconciler(options: ReconcilerOptions): AsyncDisposable {
   });
   const revisit = (id: string, afterMs?: number): void => (afterMs ? lane.addAfter(id, afterMs) : lane.add(id));
   const context: Context = { ...options, revisit, signal: stopping.signal };
-  const stopListening = directory.onChange((id) => revisit(id));
-  for (const { id } of directory.all()) revisit(id);
+  const notice = (id: string): void => (isAtRest(directory.get(id)) ? undefined : revisit(id));
+  const stopListening = directory.onChange(notice);
+  for (const { id } of directory.all()) notice(id);
   const stopPool = keepPoolFilled(options);
   return {
     async [Symbol.asyncDispose]() {

@@ -3,14 +3,13 @@ import { cluster, type Cluster } from '#libs/contract/clusters';
 import { waitQuery, type WaitQuery } from '#libs/contract/common';
 import { sleepRequest, type SleepRequest } from '#libs/contract/sleep';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
-import { phaseOf } from '#libs/db/cluster-record';
 import { Database } from '#libs/db/database';
 import { orderSleep, wake } from '#libs/db/sleep';
 import { Granted, type Grant } from '../auth/access.ts';
 import { ClustersService, requireAlive } from '../clusters/clusters.service.ts';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
-import { Workloads } from './workloads.ts';
+import { obstacleToSleep } from './obstacles.ts';
 
 @Controller('v1/tenants/:tenant/clusters/:cluster')
 export class SleepController {
@@ -36,11 +35,8 @@ export class SleepController {
     requireAlive(record);
     const order = { stopWorkloads: true, force };
     // The reconciler looks again at the last moment. This look gives the caller the reason.
-    if (record.endpoint && phaseOf(record) === 'Running') {
-      await using workloads = await Workloads.of(this.directory, record, record.endpoint);
-      const obstacle = await workloads.obstacleTo(order);
-      if (obstacle) throw new Problem(409, obstacle);
-    }
+    const obstacle = await obstacleToSleep(this.directory, record, order);
+    if (obstacle) throw new Problem(409, obstacle);
     await orderSleep(this.database, record, order);
     const shown = await this.clusters.showSettled(await this.clusters.find(tenant, name), wait);
     if (shown.sleepObstacle) throw new Problem(409, shown.sleepObstacle);

@@ -68,6 +68,7 @@ CREATE TABLE "Cluster" (
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   "sleep" JSONB,
   "sleepPolicy" JSONB NOT NULL DEFAULT '{}',
+  "podsStoppedAt" TIMESTAMPTZ(3),
   "sleepObstacle" TEXT,
   "scheduleCheckedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   "deletedAt" TIMESTAMPTZ(3)

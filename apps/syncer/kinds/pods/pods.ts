@@ -9,6 +9,7 @@ import type { Kind } from '../../kind.ts';
 import { reportingRefusal } from '../../refusals.ts';
 import { NETWORK_POLICIES } from '../../watches.ts';
 import { deleteOrphan } from '../../write-copy.ts';
+import { excuseFromJob } from './after-sleep.ts';
 import { createCopy } from './create.ts';
 import { endPod, shareDeletion } from './deletion.ts';
 import { PodSync } from './pod-sync.ts';
@@ -67,7 +68,8 @@ export const pods: Kind = {
     });
 
     async function reconcile(key: string): Promise<void> {
-      const pod = sync.pods.get(key);
+      const cached = sync.pods.get(key);
+      const pod = cached && (await excuseFromJob(session, cached));
       const copy = sync.copies.of(key);
       const last = removed.get(key);
       const isPods = (each: Pod): boolean => originUid(each) === pod?.metadata.uid;
