@@ -37,7 +37,7 @@ const uncached = Object.entries(UNCACHED).flatMap(([group, kinds]) =>
 );
 
 // Go lets a heap grow by GOGC percent between collections. Its default of 100 doubles an idle program's memory.
-const env = { GOGC: '20', GODEBUG: 'memprofilerate=0,adaptivestackstart=0', MALLOC_ARENA_MAX: '1' };
+const env = { GOGC: '40', GODEBUG: 'memprofilerate=0,adaptivestackstart=0', MALLOC_ARENA_MAX: '1' };
 
 /** Trades processor time for memory, of which a machine with many idle clusters runs out first. */
 export function lean(program: Program): Program {

@@ -29,19 +29,23 @@ export interface ClusterRecord extends Omit<Row, 'labels' | 'quota' | 'network' 
   conditions: Partial<Record<ConditionType, Condition>>;
 }
 
+/** All that is shown of a cluster. Its keys are most of its row. */
+export type ClusterSummary = Omit<ClusterRecord, 'keys'>;
+
 /** Prisma knows nothing of what is inside a JSON column. */
 export const asRecord = (row: Row): ClusterRecord => row as ClusterRecord;
+export const asSummary = (row: Omit<Row, 'keys'>): ClusterSummary => row as ClusterSummary;
 
 export const budgetOf = ({ budget }: { budget: unknown }): Budget => ({ ...DEFAULT_BUDGET, ...(budget as Amounts) });
 
-export const sleepPolicyOf = ({ sleepPolicy }: ClusterRecord): SleepPolicy => ({
+export const sleepPolicyOf = ({ sleepPolicy }: ClusterSummary): SleepPolicy => ({
   ...DEFAULT_SLEEP_POLICY,
   ...(sleepPolicy as object),
 });
 
-export const isAsleep = ({ conditions }: ClusterRecord): boolean => conditions.ControlPlaneReady?.reason === 'Asleep';
+export const isAsleep = ({ conditions }: ClusterSummary): boolean => conditions.ControlPlaneReady?.reason === 'Asleep';
 
-export function phaseOf(record: ClusterRecord): Phase {
+export function phaseOf(record: ClusterSummary): Phase {
   if (record.deletedAt) return 'Deleting';
   if (record.sleep) return isAsleep(record) ? 'Sleeping' : 'Updating';
   return CONDITION_TYPES.every((type) => record.conditions[type]?.status) ? 'Running' : 'Pending';

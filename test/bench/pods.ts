@@ -21,23 +21,38 @@ const perPod = (writes) =>
     .map(([name, count]) => `${(count / BURST).toFixed(1)} ${name}`)
     .join(', ');
 
-export async function pods() {
-  const base = await withRig(async ({ plain }) => {
+function measurePlain() {
+  return withRig(async ({ plain }) => {
     await using timer = await PodTimer.open(plain);
-    return { oneMs: median(await timer.serial(50)), rate: await timer.burst(BURST) };
+    return { plainMs: median(await timer.serial(50)), plainRate: await timer.burst(BURST) };
   });
-  await withRig(async ({ vcm, plain }) => {
+}
+
+function measureTenant() {
+  return withRig(async ({ vcm, plain }) => {
     const tenant = await tenantOf(vcm);
     await using timer = await PodTimer.open(tenant);
-    report('One pod, create to Ready, median', median(await timer.serial(50)), 'ms', ['plain', base.oneMs]);
+    const oneMs = median(await timer.serial(50));
     const [inTenant, inSuper] = [await writesTo(tenant), await writesTo(plain)];
     const cpuBefore = cpuMs(vcm.child.pid);
-    report('Burst of 1,000 pods', await timer.burst(BURST), 'pods/s', ['plain', base.rate]);
+    const rate = await timer.burst(BURST);
     await sleep(5000);
-    report('CPU of the vcm process for each pod', (cpuMs(vcm.child.pid) - cpuBefore) / BURST, 'ms');
-    note(`Writes for each pod in the virtual cluster: ${perPod(writesSince(inTenant, await writesTo(tenant)))}`);
-    note(`Writes for each pod in the super cluster: ${perPod(writesSince(inSuper, await writesTo(plain)))}`);
+    const cpu = (cpuMs(vcm.child.pid) - cpuBefore) / BURST;
+    const writes = [writesSince(inTenant, await writesTo(tenant)), writesSince(inSuper, await writesTo(plain))];
+    return { oneMs, rate, cpu, writes };
   });
+}
+
+/** One round differs from the next by a fifth, so each figure is the median of three. */
+export async function pods() {
+  const rounds = [];
+  while (rounds.length < 3) rounds.push({ ...(await measurePlain()), ...(await measureTenant()) });
+  const of = (figure) => median(rounds.map((round) => round[figure]));
+  report('One pod, create to Ready, median', of('oneMs'), 'ms', ['plain', of('plainMs')]);
+  report('Burst of 1,000 pods', of('rate'), 'pods/s', ['plain', of('plainRate')]);
+  report('CPU of the vcm process for each pod', of('cpu'), 'ms');
+  note(`Writes for each pod in the virtual cluster: ${perPod(rounds[0].writes[0])}`);
+  note(`Writes for each pod in the super cluster: ${perPod(rounds[0].writes[1])}`);
 }
 
 export function fairness() {

@@ -104,6 +104,14 @@ test('offered classes count in the super cluster, and the tenant’s own priorit
   expect(copies.map(({ spec }) => spec.priority)).toEqual([-5, 0]);
 });
 
+test('pods that fit nowhere hold up none behind them', async () => {
+  const misfits = Array.from({ length: 60 }, (_, index) =>
+    simulated(`misfit-${index}`, { nodeSelector: { [ZONE]: 'none' } }),
+  );
+  await dev.apply(misfits);
+  expect(await nodeOf(dev, simulated('behind', { nodeSelector: { [ZONE]: 'c' } }))).toBe('c-1');
+});
+
 test('a vNode goes when only a DaemonSet uses it', async () => {
   await neighbour.apply(workload('DaemonSet', 'agent', ON_SIMULATED));
   await eventually(async () => expect((await neighbour.get('daemonset agent')).status.numberReady).toBe(1));

@@ -2,7 +2,15 @@ import { Injectable } from '@nestjs/common';
 import type { Cluster, CreateCluster, UpdateCluster } from '#libs/contract/clusters';
 import type { PageQuery } from '#libs/contract/common';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
-import { asRecord, budgetOf, phaseOf, WITH_NAMES, type ClusterRecord } from '#libs/db/cluster-record';
+import {
+  asRecord,
+  asSummary,
+  budgetOf,
+  phaseOf,
+  WITH_NAMES,
+  type ClusterRecord,
+  type ClusterSummary,
+} from '#libs/db/cluster-record';
 import { Database } from '#libs/db/database';
 import type { Prisma, Tenant } from '#libs/db/generated/client';
 import { newCluster } from '#libs/db/new-cluster';
@@ -72,14 +80,18 @@ export class ClustersService {
     return asRecord(row);
   }
 
-  async listOf(tenant: Tenant, query: PageQuery): Promise<ClusterRecord[]> {
+  async listOf(tenant: Tenant, query: PageQuery): Promise<ClusterSummary[]> {
     const page = pageBy('name', query, { tenantId: tenant.id });
-    return (await this.database.prisma.cluster.findMany({ ...page, ...WITH_NAMES })).map(asRecord);
+    return (await this.database.prisma.cluster.findMany({ ...page, ...WITH_NAMES, omit: { keys: true } })).map(
+      asSummary,
+    );
   }
 
-  async listAcross(tenantId: { in: string[] } | undefined, query: PageQuery): Promise<ClusterRecord[]> {
+  async listAcross(tenantId: { in: string[] } | undefined, query: PageQuery): Promise<ClusterSummary[]> {
     const page = pageBy('id', query, { tenantId: tenantId ?? { not: null } });
-    return (await this.database.prisma.cluster.findMany({ ...page, ...WITH_NAMES })).map(asRecord);
+    return (await this.database.prisma.cluster.findMany({ ...page, ...WITH_NAMES, omit: { keys: true } })).map(
+      asSummary,
+    );
   }
 
   async update(record: ClusterRecord, { version, ...details }: UpdateCluster): Promise<ClusterRecord> {

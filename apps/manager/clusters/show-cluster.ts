@@ -1,8 +1,8 @@
 import type { Cluster } from '#libs/contract/clusters';
-import { CONDITION_TYPES, phaseOf, sleepPolicyOf, type ClusterRecord } from '#libs/db/cluster-record';
+import { CONDITION_TYPES, phaseOf, sleepPolicyOf, type ClusterSummary } from '#libs/db/cluster-record';
 import { serverOf, type Settings } from '../settings.ts';
 
-export function showCluster(record: ClusterRecord, settings: Settings): Cluster {
+export function showCluster(record: ClusterSummary, settings: Settings): Cluster {
   const { name, id, description, labels, quota } = record;
   const conditions = CONDITION_TYPES.map((type): Cluster['conditions'][number] => {
     const condition = record.conditions[type];

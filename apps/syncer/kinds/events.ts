@@ -9,6 +9,8 @@ import type { Kind } from '../kind.ts';
 import { CLAIMS, INGRESSES, POD_COPIES, SERVICES, type Watch } from '../watches.ts';
 
 const MOST_WAITING = 10_000;
+// An event comes with a change of its pod, which someone is waiting for, and so goes first.
+const YIELD_MS = 40;
 
 const SUPER_EVENTS: Watch<Event> = {
   resource: EVENTS,
@@ -30,7 +32,7 @@ export const events: Kind = {
     session.copies(SUPER_EVENTS).onChange((event) => {
       if (waiting.size >= MOST_WAITING) return;
       waiting.set(keyOf(event.metadata), event);
-      enqueue(keyOf(event.metadata), 'background');
+      setTimeout(enqueue, YIELD_MS, keyOf(event.metadata), 'background').unref();
     });
 
     function translate(event: Event): Event | undefined {

@@ -12,6 +12,7 @@ import type { Enqueue } from '../../kind.ts';
 import type { Session } from '../../session.ts';
 import { NETWORK_POLICIES, POD_COPIES, TENANT_PODS, VIRTUAL_NODES } from '../../watches.ts';
 import { PRIORITY, RUNTIME } from '../classes.ts';
+import { SchedulerShare } from './scheduler-share.ts';
 
 const byEdits: Indexer<Node> = (vNode) => (editsOf(vNode) ? ['edited'] : []);
 
@@ -20,6 +21,7 @@ export class PodSync {
   readonly pods: Reflector<Pod>;
   readonly copies: Copies<Pod>;
   readonly vNodes: Reflector<Node>;
+  readonly schedulerShare: SchedulerShare;
   readonly translate: (pod: Pod) => Pod;
 
   constructor(
@@ -29,6 +31,7 @@ export class PodSync {
     this.pods = session.watch(TENANT_PODS);
     this.copies = session.copies(POD_COPIES);
     this.vNodes = session.watch(VIRTUAL_NODES);
+    this.schedulerShare = new SchedulerShare(session, enqueue);
     const priorities = session.shared(PRIORITY.offered);
     const runtimes = session.shared(RUNTIME.offered);
     const tenantRuntimes = session.watch(RUNTIME.all);

@@ -20,7 +20,8 @@ async function withoutCopy(sync: PodSync, pod: Pod, last: Pod | undefined): Prom
   if (pod.metadata.deletionTimestamp || hasEnded(pod) || mayHaveRun(pod) || last?.spec.nodeName)
     return endPod(sync, pod, last);
   // A scheduler of the tenant's own chooses among its vNodes first.
-  if (!hasOwnScheduler(pod) || pod.spec.nodeName) await createCopy(sync, pod);
+  if (hasOwnScheduler(pod) && !pod.spec.nodeName) return;
+  if (sync.schedulerShare.admits(keyOf(pod.metadata))) await createCopy(sync, pod);
 }
 
 async function withCopy(sync: PodSync, pod: Pod, copy: Pod): Promise<void> {
@@ -79,6 +80,9 @@ export const pods: Kind = {
       else if (pod) await withoutCopy(sync, pod, last && isPods(last) ? last : undefined);
     }
 
-    return { keys: () => [...sync.pods.keys(), ...sync.copies.originKeys()], reconcile };
+    return {
+      keys: () => [...sync.pods.keys(), ...sync.copies.originKeys()],
+      reconcile: (key) => reconcile(key).finally(() => sync.schedulerShare.releaseNext()),
+    };
   },
 };
