@@ -26,7 +26,8 @@ test('an ephemeral volume never mounts a claim that is not its pod’s', async (
   );
   await eventually(async () => expect(await dev.events('scratch')).toContain('not created for pod'));
   expect(await vcm.super.names(`pods -n ${dev.superName()}`)).not.toContain('scratch');
-  await dev.run('delete pvc scratch-data');
+  // The pod's own claim takes the name at once, so kubectl might never see it free.
+  await dev.run('delete pvc scratch-data --wait=false');
   await dev.ready('scratch');
 });
 
