@@ -1,3 +1,5 @@
+import { fileURLToPath } from 'node:url';
+
 const common = {
   extensionsToTreatAsEsm: ['.ts'],
   testEnvironmentOptions: { customExportConditions: ['source', 'node'] },
@@ -20,7 +22,13 @@ const common = {
 const isRoot = process.getuid() === 0;
 if (!isRoot) console.warn('Not running as root: the tests in test/node, which start containers, are left out.');
 
+// Jest forks its workers with this program, which gives each a network of its own.
+process.env.VCM_TEST_NODE = process.execPath;
+process.execPath = fileURLToPath(new URL('test/support/node-in-own-network', import.meta.url));
+
 export default {
+  maxWorkers: 2,
+  testSequencer: '<rootDir>/test/support/sequencer.js',
   testTimeout: 180_000,
   projects: [
     { ...common, displayName: 'unit', testMatch: ['<rootDir>/{apps,libs,setup}/**/*.spec.ts'] },

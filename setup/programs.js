@@ -25,6 +25,9 @@ export const POSTGRES = programSet('postgresql', '18.6');
 export const NODE = programSet('nodejs', '24.16.0');
 export const HELM = programSet('kubernetes-helm', '4.2.0');
 
+export const COMPOSE = programSet('docker-compose', '5.5.1');
+export const PROMETHEUS = programSet('prometheus', '2.34.0');
+
 export const CACHE_DIR = resolve(
   process.env.VCM_CACHE_DIR || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'vcm'),
 );

@@ -4,6 +4,8 @@ import { addClusterCommands } from './commands/clusters.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addImageCommands } from './commands/images.ts';
 import { addKubeconfigCommand } from './commands/kubeconfig.ts';
+import { addLogsCommand } from './commands/logs.ts';
+import { addServeCommand } from './commands/serve.ts';
 import { addSleepCommands } from './commands/sleep.ts';
 import { addUpCommand } from './commands/up.ts';
 
@@ -13,9 +15,11 @@ const program = new Command('vcm')
 
 for (const add of [
   addUpCommand,
+  addServeCommand,
   addClusterCommands,
   addKubeconfigCommand,
   addSleepCommands,
+  addLogsCommand,
   addImageCommands,
   addDoctorCommand,
 ])

@@ -37,7 +37,7 @@ export function printClusters(clusters: Cluster[]): void {
 
 /** What keeps a cluster from being ready, one line each. */
 export const obstaclesOf = ({ conditions }: Cluster): string[] =>
-  conditions.flatMap(({ type, status, message }) => (status === 'False' && message ? [`${type}: ${message}`] : []));
+  conditions.flatMap(({ type, message }) => (message ? [`${type}: ${message}`] : []));
 
 /** A word that a shell reads as it is. */
 export const shellWord = (text: string): string =>

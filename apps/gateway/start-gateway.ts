@@ -4,7 +4,9 @@ import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { Database } from '#libs/db/database';
 import { serveApi } from '#libs/kube/proxy';
 import { issueCertificate } from '#libs/pki/certificates';
-import { closerOf, listen } from '#libs/runtime/listen';
+import { drainerOf, type Drain } from '#libs/runtime/drain';
+import { hostIn } from '#libs/runtime/hosts';
+import { listen } from '#libs/runtime/listen';
 import type { Logger } from '#libs/runtime/logger';
 import { Activity } from './activity.ts';
 import { Credentials } from './credentials.ts';
@@ -19,6 +21,7 @@ export interface GatewayOptions {
   port: number;
   /** The address in kubeconfigs. */
   url: string;
+  drain?: Drain;
   log: Logger;
 }
 
@@ -26,7 +29,7 @@ export interface GatewayOptions {
 export async function startGateway(options: GatewayOptions): Promise<AsyncDisposable> {
   const { database, directory, audit, host, port, url } = options;
   await using cleanUp = new AsyncDisposableStack();
-  const hosts = [new URL(url).hostname.replace(/^\[|\]$/g, ''), 'localhost', '127.0.0.1', '::1'];
+  const hosts = [hostIn(url), 'localhost', '127.0.0.1', '::1'];
   const identity = await issueCertificate(database.installation.keys.gatewayCa, { commonName: 'vcm-gateway', hosts });
   const gateway = new Gateway(
     directory,
@@ -44,7 +47,7 @@ export async function startGateway(options: GatewayOptions): Promise<AsyncDispos
     noDelay: true,
   });
   serveApi(server, (request, response) => gateway.handle(request, response));
-  const close = closerOf(server);
+  const close = drainerOf(server, options.drain);
   await listen(server, host, port, 'Choose another with --gateway-port.');
   cleanUp.defer(close);
   return cleanUp.move();

@@ -8,6 +8,7 @@ import { OidcStrategy } from './auth/oidc.strategy.ts';
 import { UsageController } from './budgets/usage.controller.ts';
 import { ClustersController } from './clusters/clusters.controller.ts';
 import { ClustersService } from './clusters/clusters.service.ts';
+import { LogsController } from './clusters/logs.controller.ts';
 import { NamespacesController } from './clusters/namespaces.controller.ts';
 import { VersionsController } from './clusters/versions.controller.ts';
 import { VersionsService } from './clusters/versions.service.ts';
@@ -20,6 +21,7 @@ import { AdministratorsController } from './members/administrators.controller.ts
 import { MembersController } from './members/members.controller.ts';
 import { MembersService } from './members/members.service.ts';
 import { SleepController } from './sleep/sleep.controller.ts';
+import { DiagnosisController } from './system/diagnosis.controller.ts';
 import { SystemController } from './system/system.controller.ts';
 import { TenantsController } from './tenants/tenants.controller.ts';
 import { TenantsService } from './tenants/tenants.service.ts';
@@ -35,10 +37,12 @@ import { TenantsService } from './tenants/tenants.service.ts';
     SleepController,
     KubeconfigsController,
     NamespacesController,
+    LogsController,
     VersionsController,
     AuditController,
     AdministratorsController,
     PlatformKeysController,
+    DiagnosisController,
     SystemController,
   ],
   providers: [

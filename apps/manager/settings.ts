@@ -9,6 +9,7 @@ export interface OidcSettings {
 export abstract class Settings {
   /** The gateway's address as users reach it. */
   abstract readonly gatewayUrl: string;
+  abstract readonly driver: 'process' | 'kubernetes';
   abstract readonly oidc?: OidcSettings;
 }
 

@@ -1,4 +1,5 @@
 import 'reflect-metadata';
+import type { Server as TlsServer } from 'node:tls';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -6,9 +7,13 @@ import { Registry } from 'prom-client';
 import { AuditTrail } from '#libs/db/audit-trail';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { Database } from '#libs/db/database';
-import { closerOf, listen } from '#libs/runtime/listen';
+import type { KeyPair } from '#libs/pki/certificates';
+import { drainerOf, type Drain } from '#libs/runtime/drain';
+import { describeError } from '#libs/runtime/errors';
+import { listen } from '#libs/runtime/listen';
 import type { Logger } from '#libs/runtime/logger';
 import { recordChanges } from './audit/record-changes.ts';
+import { ControlPlanes } from './control-planes.ts';
 import { observeRequests } from './http/observe.ts';
 import { serveOpenApi } from './http/openapi.ts';
 import { LARGEST_BODY_BYTES, ProblemFilter, sendProblem } from './http/problem-filter.ts';
@@ -23,13 +28,18 @@ export interface ApiOptions {
   audit: AuditTrail;
   registry: Registry;
   settings: Settings;
+  controlPlanes: ControlPlanes;
   host: string;
   port: number;
+  /** Gives the certificate as it is now. Without it, the API speaks plain HTTP. */
+  identity?: () => Promise<KeyPair>;
+  drain?: Drain;
   log: Logger;
 }
 
-function createAdapter(): FastifyAdapter {
+function createAdapter(https: KeyPair | undefined): FastifyAdapter {
   const adapter = new FastifyAdapter({
+    https,
     bodyLimit: LARGEST_BODY_BYTES,
     requestTimeout: 30_000,
     frameworkErrors: (_error: Error, _request: FastifyRequest, reply: FastifyReply) =>
@@ -51,6 +61,13 @@ function createAdapter(): FastifyAdapter {
   return adapter;
 }
 
+function followCertificate(server: TlsServer, identity: () => Promise<KeyPair>, log: Logger): void {
+  const renew = async (): Promise<void> => server.setSecureContext(await identity());
+  const tryToRenew = (): void =>
+    void renew().catch((error: unknown) => log.warn({ cause: describeError(error) }, 'Cannot read the certificate'));
+  setInterval(tryToRenew, 60_000).unref();
+}
+
 /** The REST API. */
 export async function startApi(options: ApiOptions): Promise<AsyncDisposable> {
   const { database, directory, audit, registry, settings, log } = options;
@@ -60,8 +77,9 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable> {
     { provide: AuditTrail, useValue: audit },
     { provide: Registry, useValue: registry },
     { provide: Settings, useValue: settings },
+    { provide: ControlPlanes, useValue: options.controlPlanes },
   ];
-  const adapter = createAdapter();
+  const adapter = createAdapter(await options.identity?.());
   const app = await NestFactory.create<NestFastifyApplication>({ module: ManagerModule, providers }, adapter, {
     logger: false,
     abortOnError: false,
@@ -73,7 +91,8 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable> {
   serveOpenApi(app);
   await app.init();
   await adapter.getInstance().ready();
-  const close = closerOf(app.getHttpServer());
+  const close = drainerOf(app.getHttpServer(), options.drain);
   await listen(app.getHttpServer(), options.host, options.port, 'Choose another with --port.');
+  if (options.identity) followCertificate(app.getHttpServer() as unknown as TlsServer, options.identity, log);
   return { [Symbol.asyncDispose]: close };
 }

@@ -1,3 +1,4 @@
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { keyOf, type KubeObject } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';
 import { equivalent } from '#libs/translate/compare';
@@ -10,7 +11,7 @@ import { ensureSuperNamespace } from './kinds/namespaces.ts';
 import { asRefusal, reportingRefusal } from './refusals.ts';
 import type { Session } from './session.ts';
 import type { Watch } from './watches.ts';
-import { applyIfChanged, deleteOrphan } from './write-copy.ts';
+import { deleteOrphan } from './orphans.ts';
 
 /** What is particular to one kind that is copied down. */
 export interface CopyRules<T> {

@@ -1,8 +1,9 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 
 export interface SyncMetrics {
-  waited: (milliseconds: number) => void;
-  failed: (kind: string) => void;
+  waited: (cluster: string, milliseconds: number) => void;
+  failed: (cluster: string, kind: string) => void;
+  forget: (cluster: string, kinds: Iterable<string>) => void;
 }
 
 export function syncMetrics(
@@ -13,13 +14,14 @@ export function syncMetrics(
   const wait = new Histogram({
     name: 'vcm_sync_queue_wait_seconds',
     help: 'How long a change waited for a sync worker',
+    labelNames: ['cluster'],
     buckets: [0.001, 0.01, 0.1, 1, 10],
     registers,
   });
   const errors = new Counter({
     name: 'vcm_sync_errors_total',
     help: 'Failed attempts to sync an object',
-    labelNames: ['kind'],
+    labelNames: ['cluster', 'kind'],
     registers,
   });
   const depth: Gauge = new Gauge({
@@ -32,5 +34,12 @@ export function syncMetrics(
       for (const [cluster, waiting] of queueDepths()) depth.set({ cluster }, waiting);
     },
   });
-  return { waited: (milliseconds) => wait.observe(milliseconds / 1000), failed: (kind) => errors.inc({ kind }) };
+  return {
+    waited: (cluster, milliseconds) => wait.observe({ cluster }, milliseconds / 1000),
+    failed: (cluster, kind) => errors.inc({ cluster, kind }),
+    forget(cluster, kinds) {
+      wait.remove({ cluster });
+      for (const kind of kinds) errors.remove({ cluster, kind });
+    },
+  };
 }

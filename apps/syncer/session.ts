@@ -7,6 +7,7 @@ import { Reflector } from '#libs/kube/reflector';
 import type { Listener } from '#libs/kube/store';
 import type { ClusterNetwork } from '#libs/db/cluster-record';
 import type { Database } from '#libs/db/database';
+import type { Shares } from '#libs/leases/shares';
 import type { ClusterKeys } from '#libs/pki/cluster-keys';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
@@ -27,6 +28,7 @@ export interface Syncer {
   ledger: Ledger;
   perimeter: Perimeter;
   queue: FairQueue;
+  shares: Shares;
   metrics: SyncMetrics;
   helperImage: string;
   log: Logger;
@@ -69,13 +71,17 @@ export class Session {
     this.lane = syncer.queue.lane({
       reconcile: (item) => this.run(item),
       onError: (error, item) => this.failed(error, item),
-      onStart: (waitedMs) => syncer.metrics.waited(waitedMs),
+      onStart: (waitedMs) => syncer.metrics.waited(this.scope.clusterId, waitedMs),
     });
     for (const kind of kinds) this.reconcilers.set(kind.name, kind.start(this, this.enqueuer(kind)));
   }
 
   get signal(): AbortSignal {
     return this.ending.signal;
+  }
+
+  get isSynced(): boolean {
+    return this.caches.values().every(({ isSynced }) => isSynced);
   }
 
   get queueDepth(): number {
@@ -146,6 +152,7 @@ export class Session {
     this.ending.abort();
     await Promise.all([this.lane.close(), this.tenant.close()]);
     await Promise.allSettled(this.inProgress.values());
+    this.syncer.metrics.forget(this.scope.clusterId, this.reconcilers.keys());
   }
 
   private async run(item: string): Promise<void> {
@@ -163,7 +170,7 @@ export class Session {
 
   private failed(error: unknown, item: string): void {
     const expected = error instanceof NotYet || error instanceof Refusal || hasStatus(error, 404, 409);
-    if (!expected) this.syncer.metrics.failed(item.slice(0, item.indexOf(' ')));
+    if (!expected) this.syncer.metrics.failed(this.scope.clusterId, item.slice(0, item.indexOf(' ')));
     this.log[expected ? 'debug' : 'warn']({ item, cause: describeError(error) }, 'Sync will be retried');
   }
 }

@@ -15,12 +15,17 @@ interface Launch {
   epoch: number;
   session: Session;
   readiness?: Readiness;
+  /** The outage that has been told of. Told twice, it would contradict a worker that can reach the super cluster. */
+  outage?: Readiness;
 }
 
 const STOPPED: Readiness = { status: false, reason: 'Stopped' };
 const HEALTH_CHECK_MS = 2000;
 
 const isWanted = ({ deletedAt, sleep }: ClusterRecord): boolean => !deletedAt && !sleep;
+
+/** A tenant's clusters go to one worker, which so can keep the tenant's budget exactly. */
+const shareKeyOf = ({ tenantId, id }: ClusterRecord): string => tenantId ?? id;
 
 /** Keeps one session open for each running control plane, and its SyncerReady condition true to the facts. */
 export class Sessions {
@@ -43,11 +48,29 @@ export class Sessions {
       longestRetryMs: 3000,
     });
     this.stopListening = directory.onChange((id) => this.lane.add(id));
+    syncer.shares.onChange(() => this.followShare());
     for (const { id } of directory.all()) this.lane.add(id);
   }
 
   get(clusterId: string): Session | undefined {
-    return this.launches.get(clusterId)?.session;
+    const session = this.launches.get(clusterId)?.session;
+    return session?.signal.aborted ? undefined : session;
+  }
+
+  holds(clusterId: string): boolean {
+    const record = this.directory.get(clusterId);
+    return record !== undefined && this.syncer.shares.holds(shareKeyOf(record));
+  }
+
+  /** The address of the other worker that syncs a cluster. */
+  holderOf(clusterId: string): string | undefined {
+    const record = this.directory.get(clusterId);
+    return record && this.syncer.shares.holderOf(shareKeyOf(record));
+  }
+
+  isWanted(clusterId: string): boolean {
+    const record = this.directory.get(clusterId);
+    return record !== undefined && isWanted(record);
   }
 
   *queueDepths(): Iterable<[string, number]> {
@@ -59,6 +82,24 @@ export class Sessions {
     clearInterval(this.healthCheck);
     await this.lane.close();
     await Promise.all(this.launches.values().map(({ session }) => session.close()));
+  }
+
+  private async followShare(): Promise<void> {
+    const isLost = (id: string): boolean => !this.holds(id);
+    for (const { id } of this.directory.all()) this.lane.add(id);
+    await this.lane.finish(isLost);
+    await Promise.all(
+      this.launches
+        .keys()
+        .filter(isLost)
+        .map((id) => this.end(id)),
+    );
+  }
+
+  private async end(id: string): Promise<void> {
+    const launch = this.launches.get(id);
+    await launch?.session.close();
+    if (this.launches.get(id) === launch) this.launches.delete(id);
   }
 
   /** One failed look may be a watch that is just being opened again. */
@@ -73,27 +114,36 @@ export class Sessions {
 
   private async reconcile(id: string): Promise<void> {
     const record = this.directory.get(id);
-    const launch = this.launches.get(id);
-    if (
-      launch &&
-      (!record || !isWanted(record) || record.endpoint !== launch.endpoint || record.epoch !== launch.epoch)
-    ) {
-      this.launches.delete(id);
-      await launch.session.close();
-    }
-    if (!record) return;
+    if (!record || !this.holds(id)) return this.end(id);
+    const { endpoint, epoch, session } = this.launches.get(id) ?? {};
+    const isCurrent = isWanted(record) && record.endpoint === endpoint && record.epoch === epoch;
+    if (!isCurrent || session?.signal.aborted) await this.end(id);
     if (isWanted(record) && !this.launches.has(id)) await this.open(record);
-    const readiness = !isWanted(record)
-      ? STOPPED
-      : this.launches.has(id) && (this.outage ?? this.launches.get(id)?.readiness);
-    if (readiness) await setCondition(this.syncer.database, record, 'SyncerReady', readiness);
+    await this.report(record, this.launches.get(id));
+  }
+
+  private async report(record: ClusterRecord, launch: Launch | undefined): Promise<void> {
+    const { outage, syncer } = this;
+    const show = (readiness: Readiness): Promise<void> =>
+      setCondition(syncer.database, record, 'SyncerReady', readiness);
+    if (launch && outage) {
+      if (launch.outage !== outage) await show(outage);
+      launch.outage = outage;
+      return;
+    }
+    const readiness = isWanted(record) ? launch?.readiness : STOPPED;
+    if (!readiness) return;
+    syncer.shares.requireLease();
+    await show(readiness);
   }
 
   private async open(record: ClusterRecord): Promise<void> {
     const { id, endpoint, epoch, network, versionName, podsStoppedAt } = record;
     if (!endpoint || !network) return;
     const keys = this.directory.keysOf(record);
-    const client = new KubeClient(await adminConnection(endpoint, keys, 'vcm:syncer'));
+    const client = new KubeClient(await adminConnection(endpoint, keys, 'vcm:syncer'), () =>
+      this.syncer.shares.requireLease(),
+    );
     const scope = { installationId: this.syncer.database.installation.id, clusterId: id, policy: this.policy };
     const session = new Session(
       this.syncer,

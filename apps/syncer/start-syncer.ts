@@ -1,8 +1,10 @@
 import type { Registry } from 'prom-client';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { Database } from '#libs/db/database';
+import { KubeClient } from '#libs/kube/client';
 import type { Connection, ConnectionSource } from '#libs/kube/connection';
 import { FairQueue } from '#libs/kube/fair-queue';
+import type { Shares } from '#libs/leases/shares';
 import type { Logger } from '#libs/runtime/logger';
 import type { Policy } from '#libs/translate/policy';
 import { startAgent } from './agent/start-agent.ts';
@@ -20,6 +22,7 @@ export interface SyncerOptions {
   agentHost: string;
   /** 0 for any free one. */
   agentPort: number;
+  shares: Shares;
   helperImage: string;
   policy: Policy;
   log: Logger;
@@ -32,25 +35,30 @@ export interface RunningSyncer extends AsyncDisposable {
 }
 
 export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer> {
-  const { database, directory, helperImage, policy, log } = options;
+  const { database, directory, shares, helperImage, policy, log } = options;
   const usage = usageWriter(database, (clusterId) => ledger.usedBy(clusterId), log);
-  const ledger: Ledger = new Ledger(directory, (clusterId) => usage.add(clusterId));
-  const host = new SuperCluster(options.superConnection, database.installation.id, ledger, log);
+  const ledger: Ledger = new Ledger(directory, (clusterId) => sessions.holds(clusterId) && usage.add(clusterId));
+  const client = new KubeClient(options.superConnection, () => shares.requireLease());
+  const host = new SuperCluster(client, database.installation.id, ledger, log);
   const perimeter = new Perimeter(host, policy);
   const queue = new FairQueue({ concurrency: 32, perLane: 16 });
   const metrics = syncMetrics(options.registry, () => sessions.queueDepths());
+  const sessions: Sessions = new Sessions(
+    { database, host, ledger, perimeter, queue, shares, metrics, helperImage, log },
+    directory,
+    policy,
+  );
+  // What changed while a cluster was another worker's may not have been written.
+  shares.onChange(async () =>
+    directory.all().forEach(({ id }) => sessions.holds(id) && ledger.knows(id) && usage.add(id)),
+  );
   const agent = await startAgent({
     host: options.agentHost,
     port: options.agentPort,
     authority: database.installation.keys.agentCa,
     superClient: host.client,
-    sessionOf: (clusterId) => sessions.get(clusterId),
+    sessions,
   });
-  const sessions: Sessions = new Sessions(
-    { database, host, ledger, perimeter, queue, metrics, helperImage, log },
-    directory,
-    policy,
-  );
   return {
     agentUrl: agent.url,
     async [Symbol.asyncDispose]() {

@@ -1,5 +1,4 @@
-import { KubeClient } from '#libs/kube/client';
-import type { Connection, ConnectionSource } from '#libs/kube/connection';
+import type { KubeClient } from '#libs/kube/client';
 import { hasStatus } from '#libs/kube/kube-error';
 import type { KubeObject } from '#libs/kube/objects';
 import { Reflector, type ReflectorOptions } from '#libs/kube/reflector';
@@ -14,19 +13,16 @@ import type { Watch } from './watches.ts';
 
 /** The super cluster, watched once for each kind however many virtual clusters there are. */
 export class SuperCluster {
-  readonly client: KubeClient;
   private readonly shared = new Map<object, unknown>();
   private readonly copyStores = new Map<object, unknown>();
   private readonly reflectors: { stop: () => void; failure: unknown }[] = [];
 
   constructor(
-    connection: Connection | ConnectionSource,
+    readonly client: KubeClient,
     private readonly installationId: string,
     private readonly ledger: Ledger,
     private readonly log: Logger,
-  ) {
-    this.client = new KubeClient(connection);
-  }
+  ) {}
 
   /** Why what we know of it may be out of date, or undefined. */
   get failure(): unknown {

@@ -18,7 +18,11 @@ export const updateCluster = z.strictObject({
 });
 export type UpdateCluster = z.infer<typeof updateCluster>;
 
-export const createCluster = z.strictObject({ name, ...updateCluster.shape });
+export const createCluster = z.strictObject({
+  name,
+  highAvailability: z.boolean().optional().describe('Three members of etcd and two API servers. It cannot be changed'),
+  ...updateCluster.shape,
+});
 export type CreateCluster = z.infer<typeof createCluster>;
 
 export const phase = z.enum(['Pending', 'Running', 'Updating', 'Sleeping', 'Deleting']);
@@ -41,6 +45,8 @@ export const cluster = z.object({
   phase,
   conditions: z.array(condition),
   server: z.url().describe('Its address at the gateway'),
+  highAvailability: z.boolean(),
+  certifiedUntil: moment.optional().describe('When the certificates of its control plane end'),
   description: z.string(),
   labels: z.record(z.string(), z.string()),
   quota: amounts,

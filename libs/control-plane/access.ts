@@ -4,6 +4,8 @@ import type { ClusterKeys } from '#libs/pki/cluster-keys';
 
 /** A name in every API server's certificate, at whichever address it is reached. */
 export const SERVER_NAME = 'kubernetes';
+/** A name in every agent's certificate. */
+export const AGENT_NAME = 'agent.vcm.internal';
 export const FRONT_PROXY_NAME = 'front-proxy';
 export const MASTERS = 'system:masters';
 

@@ -1,27 +1,50 @@
+import type { LogQuery } from '#libs/contract/logs';
+import type { Service } from '#libs/kube/objects';
+import type { SystemService } from '#libs/translate/service';
+import type { EtcdClient } from './etcd/client.ts';
 import type { VirtualPlane } from './virtual-cluster.ts';
 
-export type ClusterSpec = Pick<VirtualPlane, 'id' | 'release' | 'keys' | 'serviceCidr' | 'apiIp'>;
+export interface ClusterSpec extends Pick<VirtualPlane, 'id' | 'release' | 'keys' | 'serviceCidr' | 'apiIp'> {
+  highAvailability: boolean;
+}
 
-/** The API server is ready, but another program is down. */
-export class Degraded extends Error {}
+/** Why a control plane is not ready. With the reason `Degraded`, its API server is. */
+export class NotReady extends Error {
+  constructor(
+    readonly reason: 'Degraded' | 'NoImage' | 'NoVolume' | 'NoRoom',
+    message: string | undefined,
+  ) {
+    super(message);
+  }
+}
 
 /** One launch of a virtual cluster's programs. */
 export interface ControlPlane {
   endpoint: string;
-  /** Where pods reach the API server and DNS. */
-  address: { host: string; apiPort: number; dnsPort: number };
+  /** When the API server's certificate ends. */
+  certifiedUntil: Date;
   isServing: () => Promise<boolean>;
-  /** Resolves if the control plane is ready, and otherwise throws the reason. */
-  requireReady: () => Promise<true>;
+  /** Throws the reason unless it is ready. Resolves to what is wrong with a replica that it can do without. */
+  requireReady: () => Promise<string | undefined>;
+  /** One client for each member. */
+  connectToEtcd: () => Promise<EtcdClient[]>;
 }
 
 /** A way to run control planes. */
 export interface Driver {
-  /** `onFailure` hears when a program ends unasked. The driver starts it again. */
-  launch: (spec: ClusterSpec, onFailure: (reason: string) => void) => Promise<ControlPlane>;
-  running: (id: string) => ControlPlane | undefined;
+  /** How many starts are worth having under way at a time. */
+  startsAtOnce: number;
+  /** How one of a cluster's own Services in the super cluster finds the control plane. */
+  routing: (service: SystemService, highAvailability: boolean) => Service['spec'];
+  /** Makes the programs run as `spec` says. It changes nothing, and calls nobody, if they do. */
+  run: (spec: ClusterSpec) => Promise<ControlPlane>;
+  isRunning: (id: string) => boolean;
+  /** Undefined if there is no such log. */
+  logs: (id: string, query: LogQuery) => Promise<string | undefined>;
   stop: (id: string) => Promise<void>;
   /** Stops the cluster and removes all that it stored. */
   destroy: (id: string) => Promise<void>;
+  /** For a cluster that is no longer this process's business. What runs outside the process is left running. */
+  forget: (id: string) => Promise<void>;
   close: () => Promise<void>;
 }

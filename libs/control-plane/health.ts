@@ -1,3 +1,7 @@
+import type { KubeClient } from '#libs/kube/client';
+import { KubeError } from '#libs/kube/kube-error';
+import { describeError } from '#libs/runtime/errors';
+
 const HEALTH_PATH = /^\/(readyz|healthz|livez)(\?|$)/;
 
 // After each start these sleep for a second, and then create objects that a cluster which was once ready has already.
@@ -9,4 +13,19 @@ export function withoutBootstrapChecks(path: string): string {
   return (
     path + (path.includes('?') ? '&' : '?') + BOOTSTRAP_HOOKS.map((hook) => `exclude=poststarthook/${hook}`).join('&')
   );
+}
+
+/** Whether an API server answers, if not yet every call. */
+export const answersPing = (client: KubeClient, timeoutMs = 2000): Promise<boolean> =>
+  client.text('/livez/ping', { timeoutMs, signal: AbortSignal.timeout(timeoutMs) }).then(Boolean, () => false);
+
+/** `knownCause` is told in place of a failure to connect. */
+export async function requireApiReady(client: KubeClient, wasReady: boolean, knownCause?: string): Promise<void> {
+  try {
+    await client.text(wasReady ? withoutBootstrapChecks('/readyz') : '/readyz', { timeoutMs: 5000 });
+  } catch (error) {
+    const failing = error instanceof KubeError && error.message.match(/(?<=^\[-\])\S+/gm);
+    if (failing) throw new Error(`The API server is waiting for ${failing.join(', ')}`);
+    throw new Error(knownCause ?? `The API server does not answer: ${describeError(error)}`);
+  }
 }

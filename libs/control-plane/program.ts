@@ -1,13 +1,22 @@
 import { isIPv6 } from 'node:net';
+import type { ProgramName } from '#libs/contract/logs';
 import type { KeyPair } from '#libs/pki/certificates';
 import { renderKubeconfig } from '#libs/pki/kubeconfig';
 import type { ClusterKeys } from '#libs/pki/cluster-keys';
+
+export type { ProgramName };
+
+/** The members of an etcd that is on the network, by the names of their pods. */
+export interface EtcdRing {
+  members: string[];
+  authority: KeyPair;
+}
 
 export type Flags = Record<string, string | number | boolean | string[]>;
 
 /** One program of a control plane. All of them run in one directory, to which file names are relative. */
 export interface Program {
-  name: 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler' | 'coredns';
+  name: ProgramName | 'kube-scheduler';
   flags: Flags;
   files: Record<string, string>;
   env?: Record<string, string>;
@@ -20,8 +29,12 @@ export interface Plane {
   serviceCidr: string;
   /** The address of the `kubernetes` Service. */
   apiIp: string;
-  /** Where the API server listens. */
+  /** Where the programs listen, and find each other. */
   host: string;
+  /** In a pod, they listen at its own address too. */
+  listensEverywhere?: boolean;
+  /** Without it, etcd is on a Unix socket. */
+  etcdRing?: EtcdRing;
   apiPort: number;
 }
 

@@ -77,7 +77,7 @@ async function tenantApiServer(plane: VirtualPlane): Promise<Program> {
 export async function describeVirtualCluster(plane: VirtualPlane): Promise<Program[]> {
   const controllers = ['*', ...CONTROLLERS_OFF.map((name) => `-${name}`)];
   return [
-    extended(etcd(), { flags: { 'quota-backend-bytes': Math.round(plane.etcdSize) } }),
+    extended(await etcd(plane.etcdRing), { flags: { 'quota-backend-bytes': Math.round(plane.etcdSize) } }),
     await tenantApiServer(plane),
     extended(await controllerManager(plane), { flags: { controllers } }),
     await dns(plane),

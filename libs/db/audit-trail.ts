@@ -2,14 +2,12 @@ import type { Logger } from '#libs/runtime/logger';
 import { BatchedWriter } from './batched-writer.ts';
 import type { Database } from './database.ts';
 import type { Prisma } from './generated/client.ts';
+import { storable } from './storable.ts';
 
 const PURGE_EVERY_MS = 3_600_000;
 const LONGEST_TEXT = 2000;
 
 export type AuditEntry = Prisma.AuditEventCreateManyInput;
-
-/** One entry that Postgres would not take must not hold up all those behind it. */
-const storable = (text: string): string => text.slice(0, LONGEST_TEXT).replaceAll('\0', '').toWellFormed();
 
 /** Who changed what. Entries older than `days` are removed. */
 export class AuditTrail extends BatchedWriter<AuditEntry> {
@@ -28,9 +26,9 @@ export class AuditTrail extends BatchedWriter<AuditEntry> {
   /** The query is left out: that of an exec holds its command, which may hold secrets. */
   record({ actor, path, detail, ...entry }: Omit<AuditEntry, 'at'>): void {
     const texts = {
-      actor: storable(actor),
-      path: storable(path.replace(/\?.*/s, '')),
-      detail: detail && storable(detail),
+      actor: storable(actor, LONGEST_TEXT),
+      path: storable(path.replace(/\?.*/s, ''), LONGEST_TEXT),
+      detail: detail && storable(detail, LONGEST_TEXT),
     };
     this.add({ ...entry, ...texts, at: new Date() });
   }

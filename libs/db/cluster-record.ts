@@ -13,7 +13,8 @@ export type Condition = Readiness & { since: string };
 
 /** The reconciler writes the first, and the syncer the second. */
 export const CONDITION_TYPES = ['ControlPlaneReady', 'SyncerReady'] as const;
-export type ConditionType = (typeof CONDITION_TYPES)[number];
+/** The others have no say in a cluster's phase, and are there only once something has been wrong. */
+export type ConditionType = (typeof CONDITION_TYPES)[number] | 'StorageReady';
 
 export const WITH_NAMES = {
   include: { tenant: { select: { name: true, budget: true } }, version: { select: { release: true } } },

@@ -1,5 +1,6 @@
 import type { ClusterRecord, ConditionType, Readiness } from './cluster-record.ts';
 import type { Database } from './database.ts';
+import { storable } from './storable.ts';
 
 /** Writes a condition unless the record has it. One that is about an earlier launch changes nothing. */
 export async function setCondition(
@@ -9,8 +10,7 @@ export async function setCondition(
   { status, reason, message }: Readiness,
 ): Promise<void> {
   const shown = conditions[type];
-  // Messages quote other programs, and JSON in Postgres holds neither a NUL nor half a character.
-  const text = message?.slice(0, 1000).replaceAll('\0', '').toWellFormed();
+  const text = message && storable(message, 1000);
   if (shown?.reason === reason && shown.message === text) return;
   const since = shown?.status === status ? shown.since : new Date().toISOString();
   const change = JSON.stringify({ [type]: { status, reason, message: text, since } });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { describeError, UserError } from '#libs/runtime/errors';
@@ -18,7 +19,7 @@ export class Database implements AsyncDisposable {
   ) {}
 
   answers(): Promise<boolean> {
-    return this.pool.query('SELECT 1').then(Boolean, () => false);
+    return Promise.race([this.pool.query('SELECT 1').then(Boolean, () => false), sleep(2000, false, { ref: false })]);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -38,15 +39,24 @@ async function migrateThrough(pool: pg.Pool): Promise<void> {
   await migrate(client).finally(() => client.release());
 }
 
+/** A server that comes back empty, or with another's data, must look like one that is down and not like an order to stop. */
+async function requireSameDatabase(client: pg.ClientBase, { id }: Installation): Promise<void> {
+  const { rowCount } = await client.query('SELECT FROM "Installation" WHERE id = $1', [id]);
+  if (rowCount === 0) throw new Error('The database is not the one that this process was started with');
+}
+
 export async function openDatabase(url: string, masterKey: string, log: Logger): Promise<Database> {
   const config = { connectionString: url, options: '-c timezone=UTC', connectionTimeoutMillis: 5000, keepAlive: true };
-  const pool = new pg.Pool({ ...config, max: 8, min: 2 });
+  let installation: Installation | undefined;
+  const onConnect = async (client: pg.ClientBase): Promise<void> =>
+    installation && requireSameDatabase(client, installation);
+  const pool = new pg.Pool({ ...config, max: 8, min: 2, query_timeout: 25_000, onConnect });
   pool.on('error', (error) => log.debug({ cause: describeError(error) }, 'An idle connection to Postgres broke'));
   try {
     await migrateThrough(pool);
     const prisma = new PrismaClient({ adapter: new PrismaPg(pool) });
     const sealer = new Sealer(masterKey);
-    const installation = await openInstallation(prisma, sealer);
+    installation = await openInstallation(prisma, sealer);
     return new Database(prisma, installation, sealer, new ChangeFeed(config, log), pool);
   } catch (error) {
     await pool.end();

@@ -52,3 +52,14 @@ export async function requireSameSuperCluster(prisma: PrismaClient, uid: string 
   }
   await prisma.installation.updateMany({ data: { superUid: uid } });
 }
+
+/** A control plane's data is in a directory or in a volume, and does not move. */
+export async function requireSameDriver(prisma: PrismaClient, wanted: string): Promise<void> {
+  const { driver } = await prisma.installation.findFirstOrThrow();
+  if (driver === wanted) return;
+  await requireNoClusters(
+    prisma,
+    `The virtual clusters in this database are run by the ${driver} driver, not ${wanted}.`,
+  );
+  await prisma.installation.updateMany({ data: { driver: wanted } });
+}

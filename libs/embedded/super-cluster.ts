@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { adminCertificate } from '#libs/control-plane/access';
-import { LocalPlane } from '#libs/control-plane/local-plane';
+import { LocalPlane } from '#libs/control-plane/process/local-plane';
 import { kubeconfigOf, type Plane } from '#libs/control-plane/program';
 import type { ConnectionSource } from '#libs/kube/connection';
 import { createClusterKeys } from '#libs/pki/cluster-keys';
@@ -57,7 +57,9 @@ export async function startSuperCluster(dir: string, log: Logger): Promise<Embed
   const kubeconfigPath = join(dir, 'admin.kubeconfig');
   await writePrivateFile(kubeconfigPath, kubeconfigOf(plane, await adminCertificate(plane.keys, 'admin')));
 
-  const isReady = until('the embedded super cluster', () => local.requireReady(), { timeoutMs: 120_000 });
+  const isReady = until('the embedded super cluster', () => local.requireReady().then(() => true), {
+    timeoutMs: 120_000,
+  });
   try {
     await Promise.all([isReady, sandbox && startNode({ sandbox, block, local, isReady, log, cleanUp })]);
   } catch (error) {

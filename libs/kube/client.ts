@@ -67,7 +67,11 @@ export class KubeClient {
   private current: { tls: Connection['tls']; pool: Pool; prefix: string } | undefined;
   private closed = false;
 
-  constructor(connection: Connection | ConnectionSource) {
+  /** `requireRightToWrite` is called just before each write, and may refuse it. */
+  constructor(
+    connection: Connection | ConnectionSource,
+    private readonly requireRightToWrite?: () => void,
+  ) {
     this.connection = typeof connection === 'function' ? connection : () => connection;
   }
 
@@ -77,6 +81,7 @@ export class KubeClient {
     for (let attempt = 0; ; attempt++) {
       const connection = await this.connection();
       const { pool, prefix } = this.poolFor(connection);
+      if (method !== 'GET') this.requireRightToWrite?.();
       const reply = await pool.request({
         method,
         path: prefix + path + queryString(query),

@@ -56,3 +56,13 @@ test('a key that fails is tried again', async () => {
   await until('the third attempt', () => attempts === 3);
   expect(errors).toEqual(['attempt 1', 'attempt 2']);
 });
+
+test('lanes that hang soon leave the others all of their workers', async () => {
+  const queue = new FairQueue({ concurrency: 4, perLane: 4 });
+  const lanes = [0, 1].map(() => queue.lane({ reconcile: () => new Promise(() => undefined), onError }));
+  for (const lane of lanes) {
+    for (const key of ['a', 'b', 'c', 'd']) lane.add(key);
+    await until('all of its keys to start', () => lane.inProgress === 4, { timeoutMs: 10_000 });
+  }
+  expect(lanes.map(({ depth }) => depth)).toEqual([0, 0]);
+});

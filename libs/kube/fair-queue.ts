@@ -1,5 +1,8 @@
 import { backoffMs } from '#libs/runtime/backoff';
 
+// Work that takes longer is waiting for a server that hangs, and must not keep others from theirs.
+const STALLED_AFTER_MS = 500;
+
 export interface QueueLimits {
   /** Keys in progress across all lanes. A lane with none in progress may always start one, so none can be starved. */
   concurrency: number;
@@ -54,7 +57,11 @@ export class FairQueue {
     this.waiting.delete(lane);
     this.waiting.add(lane);
     this.running++;
-    await lane.runNext();
+    const { promise: outstayed, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, STALLED_AFTER_MS);
+    const done = lane.runNext().then(() => this.schedule());
+    await Promise.race([done, outstayed]);
+    clearTimeout(timer);
     this.running--;
     this.schedule();
   }
@@ -105,6 +112,11 @@ export class Lane {
       this.add(key);
     }, at - Date.now());
     this.timers.set(key, { at, timer: timer.unref() });
+  }
+
+  /** Resolves when the keys that are in progress now, as far as `isMeant` picks them, have ended. */
+  async finish(isMeant: (key: string) => boolean): Promise<void> {
+    await Promise.all(this.running.entries().flatMap(([key, done]) => (isMeant(key) ? [done] : [])));
   }
 
   /** Drops what waits, and resolves when what is in progress has ended. */

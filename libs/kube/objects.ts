@@ -46,6 +46,7 @@ export type Secret = Named<k8s.V1Secret>;
 export type Service = WithSpec<k8s.V1Service>;
 export type ServiceAccount = Named<k8s.V1ServiceAccount>;
 export type ServiceCidr = WithSpec<k8s.V1ServiceCIDR>;
+export type StatefulSet = WithSpec<k8s.V1StatefulSet>;
 export type StorageClass = Named<k8s.V1StorageClass>;
 export type ValidatingWebhooks = Named<k8s.V1ValidatingWebhookConfiguration>;
 export type Volume = WithSpec<k8s.V1PersistentVolume>;

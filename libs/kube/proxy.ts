@@ -1,6 +1,13 @@
-import { ServerResponse, type IncomingMessage, type OutgoingHttpHeaders, type Server } from 'node:http';
+import {
+  ServerResponse,
+  type ClientRequest,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  type Server,
+} from 'node:http';
 import { Agent, request as httpsRequest } from 'node:https';
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { describeError } from '#libs/runtime/errors';
 import type { Connection } from './connection.ts';
@@ -8,6 +15,8 @@ import { KubeError } from './kube-error.ts';
 
 // Shorter than the time for which an API server keeps an idle connection, so that it never closes one under us.
 const IDLE_MS = 60_000;
+const CONNECT_WITHIN_MS = 2500;
+const RECONNECT_FOR_MS = 10_000;
 const PASSED_HEADERS =
   /^(accept(-encoding|-language)?|cache-control|content-(encoding|length|type)|if-[a-z-]+|kubectl-(command|session)|range|sec-websocket-[a-z]+|transfer-encoding|user-agent|x-stream-protocol-version)$/;
 const HOP_HEADERS = new Set(['connection', 'keep-alive', 'transfer-encoding']);
@@ -90,6 +99,24 @@ function switchProtocols(reply: IncomingMessage, server: Socket, head: Buffer, c
   splice(client, server);
 }
 
+/** No byte has gone to the server, so the request can be made again. */
+class NotSent extends Error {}
+
+function onceConnected(outgoing: ClientRequest, send: () => void): void {
+  outgoing.once('socket', (socket) => {
+    if (!socket.connecting) return send();
+    // The address of a pod that is gone refuses nothing.
+    const timer = setTimeout(
+      () => socket.connecting && outgoing.destroy(new Error('no answer')),
+      CONNECT_WITHIN_MS,
+    ).unref();
+    socket.once('secureConnect', () => {
+      clearTimeout(timer);
+      send();
+    });
+  });
+}
+
 /** Kept connections to one API server, to which requests are streamed. Only known headers pass. */
 export class Upstream {
   private readonly agent: Agent;
@@ -107,8 +134,18 @@ export class Upstream {
     this.url = new URL(server);
   }
 
-  /** Resolves to the server's status, once its answer has begun. */
-  forward(
+  /** Resolves to the server's status, once its answer has begun. It waits a while for a server that is being replaced. */
+  async forward(...call: Parameters<Upstream['send']>): Promise<number> {
+    for (const deadline = Date.now() + RECONNECT_FOR_MS; ; await sleep(100)) {
+      try {
+        return await this.send(...call);
+      } catch (error) {
+        if (!(error instanceof NotSent) || Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  private send(
     request: IncomingMessage,
     response: ServerResponse,
     path: string,
@@ -122,14 +159,24 @@ export class Upstream {
         path: this.url.pathname.replace(/\/$/, '') + path,
         headers: { ...headersFor(request), ...added },
       });
-      outgoing.on('error', reject).setNoDelay(true);
+      let isConnected = false;
+      outgoing.setNoDelay(true);
+      outgoing.on('error', (cause) =>
+        reject(isConnected ? cause : new NotSent('Cannot reach the API server', { cause })),
+      );
       outgoing.on('response', (reply) => {
         relay(reply, response);
         resolve(response.statusCode);
       });
-      response.on('close', () => response.writableFinished || outgoing.destroy());
-      if (!isUpgrade(request)) return void request.pipe(outgoing);
-      outgoing.end().on('upgrade', (reply, socket, head) => {
+      onceConnected(outgoing, () => {
+        isConnected = true;
+        if (request.socket.destroyed) return void outgoing.destroy();
+        response.on('close', () => response.writableFinished || outgoing.destroy());
+        if (isUpgrade(request)) outgoing.end();
+        else request.pipe(outgoing);
+      });
+      if (!isUpgrade(request)) return;
+      outgoing.on('upgrade', (reply, socket, head) => {
         switchProtocols(reply, socket, head, request.socket);
         resolve(101);
       });

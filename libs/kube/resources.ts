@@ -67,6 +67,7 @@ export const SECRETS = resource<objects.Secret>('v1', 'Secret', 'secrets');
 export const SERVICES = resource<objects.Service>('v1', 'Service', 'services');
 export const SERVICE_ACCOUNTS = resource<objects.ServiceAccount>('v1', 'ServiceAccount', 'serviceaccounts');
 export const SERVICE_CIDRS = resource<objects.ServiceCidr>(NETWORKING, 'ServiceCIDR', 'servicecidrs');
+export const STATEFUL_SETS = resource<objects.StatefulSet>('apps/v1', 'StatefulSet', 'statefulsets');
 export const STORAGE_CLASSES = resource<objects.StorageClass>('storage.k8s.io/v1', 'StorageClass', 'storageclasses');
 export const VALIDATING_WEBHOOKS = resource<objects.ValidatingWebhooks>(
   ADMISSION,

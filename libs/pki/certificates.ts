@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import { createPrivateKey, KeyObject, randomBytes, type webcrypto } from 'node:crypto';
+import { createPrivateKey, KeyObject, randomBytes, X509Certificate, type webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
 
@@ -15,6 +15,8 @@ export interface CertificateRequest {
   organization?: string;
   /** Names and addresses to serve. Without any, the certificate is for a client. */
   hosts?: string[];
+  /** A server that calls its like with the same certificate. */
+  isPeer?: boolean;
 }
 
 // P-256 keys take a millisecond to make and to use; RSA keys would dominate the time to create a cluster.
@@ -57,7 +59,7 @@ export async function createAuthority(commonName: string): Promise<KeyPair> {
 export async function issueCertificate(authority: KeyPair, request: CertificateRequest): Promise<KeyPair> {
   const { commonName, organization, hosts = [] } = request;
   const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
-  const usages = hosts.length === 0 ? [clientAuth] : [serverAuth];
+  const usages = request.isPeer ? [serverAuth, clientAuth] : [hosts.length === 0 ? clientAuth : serverAuth];
   const names = [...new Set(hosts)].map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }) as const);
   const issuer = new x509.X509Certificate(authority.cert);
   const keys = await generateKeys();
@@ -78,3 +80,5 @@ export async function issueCertificate(authority: KeyPair, request: CertificateR
   });
   return toKeyPair(certificate, keys);
 }
+
+export const expiryOf = (cert: string): Date => new X509Certificate(cert).validToDate;

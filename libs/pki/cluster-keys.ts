@@ -8,12 +8,25 @@ export interface ClusterKeys {
   ca: KeyPair;
   /** Signs only those who may speak for a user: the gateway and the API server's aggregator. */
   frontProxyCa: KeyPair;
+  /** For an etcd on the network, which a cluster of the process driver may lack. No tenant can obtain what it signs. */
+  etcdCa?: KeyPair;
   serviceAccounts: SigningKey;
   /** Encrypts Secrets in etcd: 32 bytes, base64. */
   secretsKey: string;
 }
 
 export async function createClusterKeys(id: string): Promise<ClusterKeys> {
-  const [ca, frontProxyCa] = await Promise.all([createAuthority(`${id}-ca`), createAuthority(`${id}-front-proxy-ca`)]);
-  return { ca, frontProxyCa, serviceAccounts: createSigningKey(), secretsKey: randomBytes(32).toString('base64') };
+  const authority = (name: string): Promise<KeyPair> => createAuthority(`${id}-${name}`);
+  const [ca, frontProxyCa, etcdCa] = await Promise.all([
+    authority('ca'),
+    authority('front-proxy-ca'),
+    authority('etcd-ca'),
+  ]);
+  return {
+    ca,
+    frontProxyCa,
+    etcdCa,
+    serviceAccounts: createSigningKey(),
+    secretsKey: randomBytes(32).toString('base64'),
+  };
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, UserError } from './errors.ts';
 
 /** Starts listening and returns the port. `remedy` tells the user what to do if the port is taken. */
@@ -20,12 +21,13 @@ export async function requireFreePort(host: string, port: number, remedy?: strin
   await probe[Symbol.asyncDispose]();
 }
 
-/** Returns a function that closes the server and every connection that it took, upgraded ones too. */
-export function closerOf(server: Server): () => Promise<void> {
+/** Returns a function that closes the server and every connection that it took, upgraded ones too, after `graceMs`. */
+export function closerOf(server: Server): (graceMs?: number) => Promise<void> {
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
-  return async () => {
+  return async (graceMs) => {
     const closed = server[Symbol.asyncDispose]();
+    if (graceMs) await Promise.race([closed, sleep(graceMs, undefined, { ref: false })]);
     for (const socket of sockets) socket.destroy();
     await closed;
   };

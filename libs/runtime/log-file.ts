@@ -1,4 +1,5 @@
-import { closeSync, copyFileSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync } from 'node:fs';
+import { closeSync, copyFileSync, existsSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
 const LARGEST_BYTES = 10 * 2 ** 20;
@@ -40,4 +41,20 @@ export class LogFile {
     }
     ftruncateSync(this.descriptor);
   }
+}
+
+export const LONGEST_TAIL_BYTES = 4 * 2 ** 20;
+
+/** Undefined if there is no such file. */
+export async function lastLines(path: string, count: number): Promise<string | undefined> {
+  if (!existsSync(path)) return undefined;
+  await using file = await open(path);
+  const { size } = await file.stat();
+  const length = Math.min(size, LONGEST_TAIL_BYTES);
+  const { buffer } = await file.read(Buffer.alloc(length), 0, length, size - length);
+  return buffer
+    .toString()
+    .split(/(?<=\n)/)
+    .slice(-count)
+    .join('');
 }

@@ -17,6 +17,11 @@ export const hostsOf = ({ spec }: Ingress): string[] => [
   ]),
 ];
 
+export function hostsAdded(ingress: Ingress, before: Ingress | null | undefined): string[] {
+  const had = before ? hostsOf(before) : [];
+  return hostsOf(ingress).filter((host) => !had.includes(host));
+}
+
 /** Some controllers make a default backend the catch-all of every host. As a path, it catches only this Ingress's. */
 function fallbackRules({
   spec: { defaultBackend: backend, rules = [] },

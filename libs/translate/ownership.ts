@@ -4,6 +4,8 @@ import type { KubeObject, Labels } from '#libs/kube/objects';
 export const OUR_DOMAIN = 'vcm.io';
 
 export const INSTALLATION_LABEL = `${OUR_DOMAIN}/installation`;
+/** On what the manager keeps for control planes. Its value is the installation's id. */
+export const CONTROL_PLANE_LABEL = `${OUR_DOMAIN}/control-plane`;
 export const CLUSTER_LABEL = `${OUR_DOMAIN}/cluster`;
 
 /** Whose an object in the super cluster is. */

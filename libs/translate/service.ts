@@ -1,6 +1,7 @@
 import { keyOf, type ObjectRef, type Service } from '#libs/kube/objects';
 import { requireProtection } from './annotations.ts';
 import { copyMetadata } from './metadata.ts';
+import { OUR_DOMAIN } from './ownership.ts';
 import type { Scope } from './policy.ts';
 import { Refusal } from './refusal.ts';
 
@@ -16,6 +17,10 @@ export const SYSTEM_PORTS = {
   ],
 };
 export type SystemService = keyof typeof SYSTEM_PORTS;
+
+// Where those Services lead when the control plane runs as pods.
+export const SERVES_LABELS = { [`${OUR_DOMAIN}/serves`]: 'api' };
+export const POD_PORTS = { api: 6443, dns: 1053 };
 
 /** The addresses at which pods reach their cluster's API server and DNS. */
 export interface SystemAddresses {

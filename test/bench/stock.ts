@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LocalPlane } from '#libs/control-plane/local-plane';
+import { LocalPlane } from '#libs/control-plane/process/local-plane';
 import { pemFiles } from '#libs/control-plane/program';
 import { apiServer } from '#libs/control-plane/programs/api-server';
 import { controllerManager } from '#libs/control-plane/programs/controller-manager';

@@ -1,12 +1,10 @@
 import { spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { until } from '#libs/runtime/until';
 import { ROOT } from '#setup/root';
 import { attempt, output } from './command.ts';
+import { Installation } from './installation.ts';
 import { Kubectl } from './kubectl.ts';
 import { toolboxArchive } from './toolbox.ts';
 import { asOrdinaryUser } from './user.ts';
@@ -15,10 +13,8 @@ import { asOrdinaryUser } from './user.ts';
 let nextPort = 10_000;
 
 /** One `vcm up`, with a directory and ports of its own. */
-export class Instance {
-  readonly dir = mkdtempSync(join(tmpdir(), 'vcm-test-'));
+export class Instance extends Installation {
   readonly dataDir = join(this.dir, 'data');
-  readonly adminKey = `test-${randomUUID()}`;
   readonly super = new Kubectl(join(this.dataDir, 'super', 'admin.kubeconfig'));
   /** All that it has printed. */
   log = '';
@@ -27,7 +23,9 @@ export class Instance {
   readonly gatewayPort = nextPort++;
 
   /** With `hasNode: false` it runs as an ordinary user, even if the tests run as root. */
-  constructor(readonly options = {}) {}
+  constructor(readonly options = {}) {
+    super();
+  }
 
   get url() {
     return `http://127.0.0.1:${this.port}`;
@@ -81,57 +79,5 @@ export class Instance {
   async loadToolbox() {
     await output(this.command(['image', 'load', await toolboxArchive()]), { env: this.env });
     return this;
-  }
-
-  /** Resolves to `{ status, headers, body }`. A `key` of null sends none. */
-  async request(method, path, body, key = this.adminKey) {
-    const reply = await fetch(this.url + path, {
-      method,
-      headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
-      body: typeof body === 'string' ? body : JSON.stringify(body),
-    });
-    const isJson = reply.headers.get('content-type')?.includes('json');
-    return { status: reply.status, headers: reply.headers, body: await (isJson ? reply.json() : reply.text()) };
-  }
-
-  /** The body of a request that must succeed. */
-  async call(method, path, body, key = this.adminKey) {
-    const reply = await this.request(method, path, body, key);
-    if (reply.status >= 300) throw new Error(`${method} ${path}: ${reply.status} ${JSON.stringify(reply.body)}`);
-    return reply.body;
-  }
-
-  async poolIsFull(size = 1) {
-    const isFull = async () => (await this.call('GET', '/metrics')).includes(`\nvcm_pool_ready ${size}\n`);
-    await until('the pool', isFull, { intervalMs: 250 });
-  }
-
-  /** Resolves to an API key of the new tenant. */
-  async createTenant(name, fields = {}) {
-    await this.call('POST', '/v1/tenants', { name, ...fields });
-    return this.createKey(name, 'admin');
-  }
-
-  async createKey(tenant, role) {
-    return (await this.call('POST', `/v1/tenants/${tenant}/keys`, { name: role, role })).key;
-  }
-
-  /** Resolves to kubectl for a new kubeconfig, with the `location` of its credential. */
-  async kubectlFor(path, request = {}, key = this.adminKey) {
-    const { status, headers, body } = await this.request('POST', `${path}/kubeconfigs`, request, key);
-    if (status !== 201) throw new Error(`No kubeconfig for ${path}: ${JSON.stringify(body)}`);
-    const file = join(this.dir, `${randomUUID()}.kubeconfig`);
-    writeFileSync(file, body);
-    return Object.assign(new Kubectl(file), { location: headers.get('location') });
-  }
-
-  /** Resolves to kubectl for a Running cluster, with its `id`, its REST `path` and `superName(namespace)`. */
-  async createCluster(tenant, name, fields = {}, key = this.adminKey) {
-    await this.request('POST', '/v1/tenants', { name: tenant });
-    const cluster = await this.call('POST', `/v1/tenants/${tenant}/clusters?wait=90`, { name, ...fields }, key);
-    if (cluster.phase !== 'Running') throw new Error(`Not Running: ${JSON.stringify(cluster)}\n${this.log}`);
-    const path = `/v1/tenants/${tenant}/clusters/${name}`;
-    const superName = (namespace = 'default') => `vc-${cluster.id}-${namespace}`;
-    return Object.assign(await this.kubectlFor(path, {}, key), { id: cluster.id, path, superName });
   }
 }

@@ -99,6 +99,10 @@ export class Kubectl {
     return { server: cluster.server, tls, authorization: user.token && `Bearer ${user.token}` };
   }
 
+  helm(...args) {
+    return output(['helm', '--kubeconfig', this.kubeconfig, ...args]);
+  }
+
   /** For work that is too much or too quick for kubectl. */
   async client() {
     return new KubeClient(await this.connection());

@@ -1,19 +1,23 @@
 // usage: with-cluster.ts COMMAND...
-// Runs a command with KUBECONFIG naming a new virtual cluster, and IMAGE the toolbox image.
+// Runs a command with KUBECONFIG naming a new virtual cluster of a vcm that Helm has installed, or with
+// VCM_DRIVER=process of a `vcm up`. IMAGE names the toolbox image.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { Chart } from './chart.ts';
 import { Instance } from './instance.ts';
+import { Platform } from './platform.ts';
 import { TOOLBOX } from './toolbox.ts';
 
 const [command, ...args] = process.argv.slice(2);
-const vcm = new Instance();
+const owner = process.env.VCM_DRIVER === 'process' ? new Instance() : new Platform();
 try {
-  await (await vcm.start()).loadToolbox();
+  await owner.start();
+  const vcm = await (owner instanceof Platform ? new Chart(owner).install() : owner.loadToolbox());
   const { kubeconfig } = await vcm.createCluster('team', 'dev');
   const env = { ...process.env, KUBECONFIG: kubeconfig, IMAGE: TOOLBOX };
   const [code] = await once(spawn(command, args, { env, stdio: 'inherit' }), 'exit');
   process.exitCode = code ?? 1;
-  if (code !== 0) console.error(vcm.log);
+  if (code !== 0) console.error(vcm.log || (await vcm.logs()));
 } finally {
-  await vcm.dispose();
+  await owner.dispose();
 }

@@ -8,11 +8,11 @@ import { obstaclesOf, outputOption, printClusters, printJson, shellWord, type Ou
 import { settle, waitOption, type WaitOptions } from '../waiting.ts';
 import { fetchKubeconfig, saveKubeconfig } from './kubeconfig.ts';
 
-type CreateOptions = ClientOptions & WaitOptions & { version?: string; file?: string };
+type CreateOptions = ClientOptions & WaitOptions & { version?: string; highAvailability?: boolean; file?: string };
 
 /** Only a platform administrator is told that a tenant is missing, and may make it. */
-async function createWithTenant(api: ApiClient, { tenant, name }: ClusterName, version?: string): Promise<Cluster> {
-  const create = (): Promise<Cluster> => api.call('POST', clustersPath(tenant), { name, version });
+async function createWithTenant(api: ApiClient, { tenant, name }: ClusterName, fields: object): Promise<Cluster> {
+  const create = (): Promise<Cluster> => api.call('POST', clustersPath(tenant), { name, ...fields });
   try {
     return await create();
   } catch (error) {
@@ -29,7 +29,8 @@ async function createWithTenant(api: ApiClient, { tenant, name }: ClusterName, v
 
 async function create(cluster: ClusterName, options: CreateOptions): Promise<void> {
   const api = await ApiClient.open(options);
-  const created = await createWithTenant(api, cluster, options.version);
+  const { version, highAvailability } = options;
+  const created = await createWithTenant(api, cluster, { version, highAvailability });
   const file = options.file ?? `${cluster.tenant}.${cluster.name}.kubeconfig`;
   const path = await saveKubeconfig(file, await fetchKubeconfig(api, cluster));
   const settled = await settle(api, created, options);
@@ -63,6 +64,7 @@ export function addClusterCommands(program: Command): void {
     clientCommand(program, usage, description).argument('<tenant/name>', 'the cluster', parseClusterName);
   about('create', 'create a cluster, and its tenant if need be, and save a kubeconfig')
     .option('--version <minor>', 'the Kubernetes version, such as 1.33')
+    .option('--high-availability', 'three members of etcd and two API servers')
     .option('--file <path>', 'where to save the kubeconfig; by default TENANT.NAME.kubeconfig')
     .addOption(waitOption())
     .action(create);

@@ -2,8 +2,8 @@ import type { KubeClient } from '#libs/kube/client';
 import type { NetworkPolicy, Pod } from '#libs/kube/objects';
 import { NETWORK_POLICIES, PODS } from '#libs/kube/resources';
 import { until } from '#libs/runtime/until';
-import { cidrOf, EVERYWHERE, withoutCidrs } from '#libs/translate/addresses';
-import { asPeers } from '#libs/translate/network/fence';
+import { cidrOf } from '#libs/translate/addresses';
+import { asPeers, everywhereExcept } from '#libs/translate/network/fence';
 import { KUBELET_PORT } from '#libs/translate/node';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 
@@ -52,16 +52,7 @@ async function connects(bench: Bench, name: string, address: string): Promise<bo
 /** As in the fence: anywhere, except to one address. */
 const allBut = (address = ''): Omit<NetworkPolicy['spec'], 'podSelector'> => ({
   policyTypes: ['Egress'],
-  egress: [
-    {
-      to: asPeers(
-        withoutCidrs(
-          EVERYWHERE.map((cidr) => ({ cidr })),
-          [cidrOf(address)],
-        ),
-      ),
-    },
-  ],
+  egress: [{ to: asPeers(everywhereExcept([cidrOf(address)])) }],
 });
 
 /** Three pods call a fourth: one that may, one that may not send to it, and one that it may not hear. */

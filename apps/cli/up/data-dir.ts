@@ -9,8 +9,7 @@ import { newToken } from '#libs/db/tokens';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { writePrivateFile } from '#libs/runtime/files';
 import { layoutOf, readValue } from '../local-instance.ts';
-
-const SHORTEST_MASTER_KEY = 32;
+import { checkedMasterKey } from '../server/checks.ts';
 
 /** The lock belongs to the open file, so the kernel lets go of it however this process ends. */
 export async function lockDataDir(dataDir: string): Promise<FileHandle> {
@@ -32,12 +31,7 @@ export async function lockDataDir(dataDir: string): Promise<FileHandle> {
 export async function masterKeyFor(dataDir: string): Promise<string> {
   const { masterKey: path, installation } = layoutOf(dataDir);
   const known = process.env.VCM_ENCRYPTION_KEY || (await readValue(path));
-  if (known && known.length < SHORTEST_MASTER_KEY) {
-    throw new UserError(
-      `The encryption key needs ${SHORTEST_MASTER_KEY} characters or more. "openssl rand -hex 32" makes one.`,
-    );
-  }
-  if (known) return known;
+  if (known) return checkedMasterKey(known);
   if (existsSync(installation)) throw new UserError(`Set VCM_ENCRYPTION_KEY as before, or put ${path} back.`);
   const made = randomBytes(32).toString('hex');
   await writePrivateFile(path, `${made}\n`);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { PodSettings } from '#libs/control-plane/kubernetes/pod-settings';
 import { openDatabase, type Database } from '#libs/db/database';
 import { requireSameSuperCluster } from '#libs/db/installation';
 import type { AddressBlock } from '#libs/embedded/address-block';
@@ -12,7 +13,8 @@ import type { Policy } from '#libs/translate/policy';
 import type { UpOptions } from '../commands/up.ts';
 import { layoutOf } from '../local-instance.ts';
 import { ensureAdministrator, lockDataDir, masterKeyFor, requireSameInstallation } from './data-dir.ts';
-import { readPolicy, withSurroundings } from './policy-file.ts';
+import { readPolicy, withSurroundings } from '../server/policy-file.ts';
+import { readPodSettings } from '../server/common.ts';
 import { preflight, type SuperCluster } from './preflight.ts';
 
 /** What the product's own services stand on. */
@@ -26,6 +28,7 @@ export interface Foundations {
     lost?: Promise<void>;
   };
   policy: Policy;
+  pods: PodSettings;
 }
 
 async function startDatabase(dataDir: string, log: Logger, cleanUp: AsyncDisposableStack): Promise<Database> {
@@ -58,6 +61,7 @@ export async function startFoundations(
   const isNew = !existsSync(dataDir);
   if (!isNew) cleanUp.use(await lockDataDir(dataDir));
   const policy = await readPolicy(options.policy);
+  const pods = await readPodSettings(options);
   const external = await preflight(options);
   if (isNew) cleanUp.use(await lockDataDir(dataDir));
   const database = await startDatabase(dataDir, log, cleanUp);
@@ -71,5 +75,5 @@ export async function startFoundations(
       }
     : await startEmbedded(dataDir, log, cleanUp);
   const servers = [(await superCluster.connection()).server, process.env.DATABASE_URL ?? ''];
-  return { database, superCluster, policy: await withSurroundings(policy, servers, superCluster.block) };
+  return { database, superCluster, pods, policy: await withSurroundings(policy, servers, superCluster.block) };
 }

@@ -6,10 +6,12 @@ import type { ConnectionSource } from '#libs/kube/connection';
 import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
 import { NAMESPACES, NODES, pathOf } from '#libs/kube/resources';
 import { describeError, UserError } from '#libs/runtime/errors';
+import { hostIn } from '#libs/runtime/hosts';
 import { requireFreePort } from '#libs/runtime/listen';
 import { reservePort } from '#libs/runtime/ports';
 import { inAnyCidr, isLoopback } from '#libs/translate/addresses';
 import type { UpOptions } from '../commands/up.ts';
+import { checkOptions } from '../server/checks.ts';
 
 export interface SuperCluster {
   connection: ConnectionSource;
@@ -28,7 +30,7 @@ async function addressTowards(host: string): Promise<string> {
 
 /** kind and k3s name their server by a loopback address, at which no pod would find us. */
 async function addressForPods(client: KubeClient, server: string): Promise<string> {
-  const towardsServer = await addressTowards(new URL(server).hostname.replace(/^\[|\]$/g, ''));
+  const towardsServer = await addressTowards(hostIn(server));
   const [node] = isLoopback(towardsServer) ? await client.list(NODES) : [];
   const nodeIp = node?.status?.addresses?.find(({ type }) => type === 'InternalIP')?.address;
   const address = nodeIp ? await addressTowards(nodeIp).catch(() => towardsServer) : towardsServer;
@@ -56,11 +58,7 @@ async function reachSuperCluster(kubeconfig: string, advertiseAddress?: string):
 /** Finds what is wrong with the settings before anything is changed. Returns the super cluster that they name. */
 export async function preflight(options: UpOptions): Promise<SuperCluster | undefined> {
   const { port, gatewayPort, advertiseAddress, superKubeconfig } = options;
-  if (/[^!-~]/.test(process.env.VCM_ADMIN_TOKEN ?? '')) {
-    throw new UserError('VCM_ADMIN_TOKEN must be printable ASCII without spaces, as it is sent in a header.');
-  }
-  if (!options.oidcIssuer !== !options.oidcClientId)
-    throw new UserError('Give --oidc-issuer and --oidc-client-id together.');
+  checkOptions(options);
   if (port === gatewayPort) throw new UserError(`--port and --gateway-port are both ${port}. Give each its own.`);
   // We listen on them last, and no child may take one first.
   [port, gatewayPort].forEach(reservePort);

@@ -1,21 +1,11 @@
 import { resolve } from 'node:path';
 import { UserError } from '#libs/runtime/errors';
-import { createLogger } from '#libs/runtime/logger';
 import type { UpOptions } from '../commands/up.ts';
+import { runUntilStopped, type Run } from '../server/run-until-stopped.ts';
 import { startFoundations } from './foundations.ts';
 import { startServices } from './services.ts';
 
-/** One Ctrl-C arrives several times, since npm and our launcher both pass it on. So a later one is no new order. */
-function stopRequested(): Promise<unknown> {
-  return new Promise((stop) => ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((signal) => process.on(signal, stop)));
-}
-
-async function serve(options: UpOptions): Promise<void> {
-  const stop = stopRequested();
-  const log = createLogger(options.logLevel, process.stderr);
-  // One tenant's odd object must not end every tenant's control plane.
-  process.on('unhandledRejection', (error) => log.error({ err: error }, 'A task failed unexpectedly'));
-  await using cleanUp = new AsyncDisposableStack();
+async function serve(options: UpOptions, { log, cleanUp, stop }: Run): Promise<void> {
   console.log(`Starting vcm in ${options.dataDir}`);
   const foundations = await startFoundations(options, log, cleanUp);
   const { apiUrl, gatewayUrl } = await startServices(options, foundations, log, cleanUp);
@@ -35,7 +25,5 @@ Next, in another terminal${process.env.VCM_ADMIN_TOKEN ? ' that has VCM_ADMIN_TO
   console.log('Stopping. Everything is kept for the next start.');
 }
 
-export async function runUntilStopped(options: UpOptions): Promise<never> {
-  await serve({ ...options, dataDir: resolve(options.dataDir) });
-  process.exit(0);
-}
+export const up = (options: UpOptions): Promise<never> =>
+  runUntilStopped(options.logLevel, (run) => serve({ ...options, dataDir: resolve(options.dataDir) }, run));

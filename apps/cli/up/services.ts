@@ -1,21 +1,20 @@
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import { getServers } from 'node:dns';
 import { startGateway } from '#apps/gateway/start-gateway';
 import { seedVersions } from '#apps/manager/clusters/versions.service';
 import { forgetLaunches, startReconciler } from '#apps/manager/reconciler/start-reconciler';
-import type { OidcSettings } from '#apps/manager/settings';
 import { startApi } from '#apps/manager/start-api';
 import { startSyncer } from '#apps/syncer/start-syncer';
-import { ProcessDriver } from '#libs/control-plane/process-driver';
+import type { Driver } from '#libs/control-plane/driver';
+import { KubernetesDriver } from '#libs/control-plane/kubernetes/driver';
+import { ProcessDriver } from '#libs/control-plane/process/driver';
 import { hostAndPort } from '#libs/control-plane/program';
-import { AuditTrail } from '#libs/db/audit-trail';
-import { ClusterDirectory } from '#libs/db/cluster-directory';
-import { requireSameSuperCluster } from '#libs/db/installation';
+import { SystemObjects } from '#libs/control-plane/system-objects';
 import { KubeClient } from '#libs/kube/client';
-import { NAMESPACES } from '#libs/kube/resources';
+import { EVERYTHING } from '#libs/leases/shares';
 import type { Logger } from '#libs/runtime/logger';
-import { until } from '#libs/runtime/until';
 import type { UpOptions } from '../commands/up.ts';
 import { advertiseInstance, DEFAULT_HELPER_IMAGE, layoutOf } from '../local-instance.ts';
+import { identityIn, oidcOf, openCommon, requireOwnClusters } from '../server/common.ts';
 import type { Foundations } from './foundations.ts';
 
 export interface Addresses {
@@ -26,59 +25,63 @@ export interface Addresses {
 const reachable = (host: string, port: number): string =>
   hostAndPort(host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host, port);
 
-function oidcOf({ oidcIssuer: issuer, oidcClientId: clientId, ...options }: UpOptions): OidcSettings | undefined {
-  const claims = { usernameClaim: options.oidcUsernameClaim, groupsClaim: options.oidcGroupsClaim };
-  return issuer && clientId ? { issuer, clientId, ...claims } : undefined;
-}
-
 /** Starts the syncer, the reconciler, the gateway and last the REST API, so that it answers only when all is up. */
 export async function startServices(
   options: UpOptions,
-  { database, superCluster, policy }: Foundations,
+  { database, superCluster, policy, pods }: Foundations,
   log: Logger,
   cleanUp: AsyncDisposableStack,
 ): Promise<Addresses> {
+  const { dnsUpstreams, agentPort } = options;
+  const { etcdSize } = policy;
+  const inPods = options.driver === 'kubernetes';
+  const address = options.advertiseAddress ?? superCluster.hostIp;
+  const authority = database.installation.keys.agentCa;
   const host = cleanUp.adopt(new KubeClient(superCluster.connection), (client) => client.close());
-  const { metadata } = await until('the super cluster', () => host.get(NAMESPACES, { name: 'kube-system' }));
-  await requireSameSuperCluster(database.prisma, metadata.uid ?? '');
+  await requireOwnClusters(database, host, options.driver);
   await seedVersions(database);
-  await forgetLaunches(database);
-  const directory = cleanUp.adopt(await ClusterDirectory.open(database), (opened) => opened.close());
-  const registry = new Registry();
-  collectDefaultMetrics({ register: registry });
-  const audit = cleanUp.use(new AuditTrail(database, options.auditDays, log));
-  const shared = { database, directory, audit, registry, log };
+  if (!inPods) await forgetLaunches(database);
+  const common = { ...(await openCommon(database, options, log, cleanUp)), shares: EVERYTHING };
+
   const helperImage = options.helperImage ?? superCluster.helperImage ?? DEFAULT_HELPER_IMAGE;
-
-  const syncer = cleanUp.use(
-    await startSyncer({
-      ...shared,
-      superConnection: superCluster.connection,
-      agentHost: '127.0.0.1',
-      agentPort: 0,
-      helperImage,
-      policy,
-    }),
+  const agent = inPods ? { agentHost: address, agentPort } : { agentHost: '127.0.0.1', agentPort: 0 };
+  const { agentUrl: url } = cleanUp.use(
+    await startSyncer({ ...common, ...agent, superConnection: superCluster.connection, helperImage, policy }),
   );
-  const driver = await ProcessDriver.open({
-    dir: layoutOf(options.dataDir).clusters,
-    host: options.advertiseAddress ?? superCluster.hostIp,
-    agent: { url: syncer.agentUrl, authority: database.installation.keys.agentCa },
-    dnsUpstreams: options.dnsUpstreams,
-    etcdSize: policy.etcdSize,
-  });
-  cleanUp.use(startReconciler({ ...shared, driver, host }));
 
+  const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
+  const driver: Driver = inPods
+    ? new KubernetesDriver(system, {
+        pods,
+        etcdSize,
+        agent: { address, port: agentPort, authority },
+        home: { address },
+        dnsUpstreams,
+      })
+    : await ProcessDriver.open({
+        dir: layoutOf(options.dataDir).clusters,
+        host: address,
+        agent: { url, authority },
+        dnsUpstreams: dnsUpstreams ?? getServers(),
+        etcdSize,
+        system,
+        log,
+      });
+  cleanUp.use(startReconciler({ ...common, driver, host, system, etcdSize }));
+
+  const identity = identityIn(options.tlsDir);
   const gatewayUrl = options.gatewayUrl ?? `https://${reachable(options.gatewayHost, options.gatewayPort)}`;
-  const apiUrl = `http://${reachable(options.host, options.port)}`;
-  cleanUp.use(await startGateway({ ...shared, host: options.gatewayHost, port: options.gatewayPort, url: gatewayUrl }));
+  const apiUrl = `${identity ? 'https' : 'http'}://${reachable(options.host, options.port)}`;
+  cleanUp.use(await startGateway({ ...common, host: options.gatewayHost, port: options.gatewayPort, url: gatewayUrl }));
   await advertiseInstance(options.dataDir, apiUrl, { kubeconfig: superCluster.kubeconfig, helperImage });
   cleanUp.use(
     await startApi({
-      ...shared,
-      settings: { gatewayUrl, oidc: oidcOf(options) },
+      ...common,
+      settings: { gatewayUrl, driver: options.driver, oidc: oidcOf(options) },
+      controlPlanes: { driver, system, workers: async () => ({}) },
       host: options.host,
       port: options.port,
+      identity,
     }),
   );
   return { apiUrl, gatewayUrl };

@@ -59,11 +59,14 @@ export class ClustersService {
   ) {}
 
   async create(tenant: Tenant, { name, version, ...details }: CreateCluster): Promise<ClusterRecord> {
+    if (details.highAvailability && this.settings.driver === 'process') {
+      throw Problem.inField(400, 'highAvailability', 'It needs the kubernetes driver: processes share one machine.');
+    }
     const { name: versionName } = await this.versions.resolve(version);
     const row = await oneAtATime(this.database, tenant.id, async (transaction) => {
       await requireRoomFor(transaction, tenant, name);
       const data = { tenantId: tenant.id, name, createdAt: new Date(), scheduleCheckedAt: new Date(), ...details };
-      const id = await takeFromPool(transaction, versionName);
+      const id = !details.highAvailability && (await takeFromPool(transaction, versionName));
       if (id) return transaction.cluster.update({ where: { id }, data, ...WITH_NAMES });
       return transaction.cluster.create({
         data: { ...(await newCluster(this.database, versionName)), ...data },

@@ -1,9 +1,12 @@
+import type { LimitFunction } from 'p-limit';
 import type { Registry } from 'prom-client';
 import type { Driver } from '#libs/control-plane/driver';
+import type { SystemObjects } from '#libs/control-plane/system-objects';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/db/cluster-record';
 import type { Database } from '#libs/db/database';
 import type { KubeClient } from '#libs/kube/client';
+import type { Shares } from '#libs/leases/shares';
 import type { Logger } from '#libs/runtime/logger';
 import type { Owner } from '#libs/translate/ownership';
 
@@ -13,6 +16,10 @@ export interface ReconcilerOptions {
   driver: Driver;
   /** The super cluster. */
   host: KubeClient;
+  system: SystemObjects;
+  /** Keys are the ids of clusters. */
+  shares: Shares;
+  etcdSize: number;
   registry: Registry;
   log: Logger;
 }
@@ -21,6 +28,9 @@ export interface ReconcilerOptions {
 export interface Context extends ReconcilerOptions {
   /** Has a cluster reconciled again. */
   revisit: (id: string, afterMs?: number) => void;
+  /** Lets only so many starts be under way at a time. */
+  starts: LimitFunction;
+  metrics: { etcdBytes: Map<string, number> };
   /** Aborted when the reconciler stops. */
   signal: AbortSignal;
 }

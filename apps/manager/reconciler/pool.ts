@@ -40,7 +40,7 @@ async function resize({ database, directory }: ReconcilerOptions): Promise<void>
 
 /** Keeps started clusters that belong to nobody, so that a create is only an update of a row. */
 export function keepPoolFilled(options: ReconcilerOptions): () => Promise<void> {
-  const { database, directory, registry, log } = options;
+  const { database, directory, registry, shares, log } = options;
   const ready: Gauge = new Gauge({
     name: 'vcm_pool_ready',
     help: 'Unclaimed clusters that are running',
@@ -49,6 +49,8 @@ export function keepPoolFilled(options: ReconcilerOptions): () => Promise<void> 
   });
   const lane: Lane = new FairQueue({ concurrency: 1, perLane: 1 }).lane({
     async reconcile() {
+      if (!shares.holds('pool')) return;
+      shares.requireLease();
       await resize(options);
       if (membersOf(directory).some(isBroken)) lane.addAfter('pool', REPLACE_AFTER_MS);
     },
@@ -56,6 +58,10 @@ export function keepPoolFilled(options: ReconcilerOptions): () => Promise<void> 
   });
   const revisit = (): void => lane.addAfter('pool', REFILL_AFTER_MS);
   const subscriptions = [directory.onChange(revisit), database.changes.subscribe('ClusterVersion', revisit)];
+  shares.onChange(() => {
+    lane.add('pool');
+    return lane.finish(() => true);
+  });
   lane.add('pool');
   return async () => {
     for (const unsubscribe of subscriptions) unsubscribe();

@@ -2,7 +2,7 @@ import type { Claim, Endpoints, EndpointSlice, Ingress, KubeObject, Namespace } 
 import type { NetworkPolicy, Pod } from '#libs/kube/objects';
 import { checkClaim } from '#libs/translate/claim';
 import { addressesOf } from '#libs/translate/endpoint-slice';
-import { hostsOf } from '#libs/translate/ingress';
+import { hostsAdded } from '#libs/translate/ingress';
 import { translateNamespace } from '#libs/translate/namespace';
 import { checkNetworkPolicy } from '#libs/translate/network/network-policy';
 import { checkPod } from '#libs/translate/pod/guards';
@@ -65,12 +65,7 @@ const GUARDS: Record<string, Guard | undefined> = {
     'A PersistentVolume made here provides no storage. Make a claim of an offered StorageClass.',
   ],
   Ingress(session, ingress: Ingress, old: Ingress | null) {
-    const had = old ? hostsOf(old) : [];
-    if (sharedIngress(session, ingress))
-      requireFreeHosts(
-        session,
-        hostsOf(ingress).filter((host) => !had.includes(host)),
-      );
+    if (sharedIngress(session, ingress)) requireFreeHosts(session, hostsAdded(ingress, old));
   },
   NetworkPolicy: (_session, policy: NetworkPolicy) => checkNetworkPolicy(policy),
   EndpointSlice: (session, slice: EndpointSlice) => addressWarnings(session, addressesOf(slice)),

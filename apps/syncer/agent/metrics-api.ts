@@ -32,7 +32,7 @@ async function samplesOf(session: Session, usage: PodUsage, pod: Pod): Promise<S
     ...pod.spec.containers,
     ...(pod.spec.initContainers ?? []).filter(({ restartPolicy }) => restartPolicy === 'Always'),
   ];
-  const measured = (await usage.on(copy.spec.nodeName)).get(keyOf(copy.metadata)) ?? [];
+  const measured = await usage.of(copy);
   return measured.flatMap(({ name, cpu, memory }) => {
     const [nanoCores, bytes] = [cpu?.usageNanoCores, memory?.workingSetBytes];
     return nanoCores === undefined || bytes === undefined || !own.some((each) => each.name === name)

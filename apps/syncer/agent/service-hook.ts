@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { addAmounts } from '#libs/contract/budgets';
 import { hasStatus } from '#libs/kube/kube-error';
 import type { Service } from '#libs/kube/objects';
@@ -23,7 +24,6 @@ import { RESERVED_UNTIL } from '../kinds/services.ts';
 import { asRefusal } from '../refusals.ts';
 import type { Session } from '../session.ts';
 import { SERVICES } from '../watches.ts';
-import { applyIfChanged } from '../write-copy.ts';
 import type { AdmissionRequest, Verdict } from './admission.ts';
 
 const RESERVED_FOR_MS = 10_000;

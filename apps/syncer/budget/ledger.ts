@@ -50,6 +50,10 @@ export class Ledger {
     });
   }
 
+  knows(clusterId: string): boolean {
+    return this.held.has(clusterId);
+  }
+
   usedBy(clusterId: string): Amounts {
     return this.held.get(clusterId) ?? {};
   }

@@ -1,3 +1,4 @@
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import type { IngressClass, KubeObject, PriorityClass, RuntimeClass, StorageClass } from '#libs/kube/objects';
 import { hasStatus } from '#libs/kube/kube-error';
 import {
@@ -10,7 +11,6 @@ import {
 import { isMirrored, isOffered, tenantClass } from '#libs/translate/classes';
 import type { Kind } from '../kind.ts';
 import type { Watch } from '../watches.ts';
-import { applyIfChanged } from '../write-copy.ts';
 
 /** A kind of class, watched whole in a virtual cluster, and only where it is offered in the super cluster. */
 interface Classes<T extends KubeObject> {

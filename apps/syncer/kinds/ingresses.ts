@@ -1,6 +1,6 @@
 import type { Ingress } from '#libs/kube/objects';
 import { isDefaultClass } from '#libs/translate/classes';
-import { hostsOf, ingressClassOf, translateIngress } from '#libs/translate/ingress';
+import { hostsAdded, ingressClassOf, translateIngress } from '#libs/translate/ingress';
 import { copiedKind } from '../copied-kind.ts';
 import { ALL_INGRESSES, holdingHosts } from '../ingress-hosts.ts';
 import { addressReporter } from '../load-balancer-status.ts';
@@ -24,14 +24,7 @@ export const ingresses = copiedKind(INGRESSES, (session, enqueue) => {
   session.watch(INGRESS.all).onChange(enqueueAll);
   return {
     translate: (source) => sharedIngress(session, source),
-    guardWrite(wanted, copy, write): Promise<Ingress> {
-      const had = copy ? hostsOf(copy) : [];
-      return holdingHosts(
-        session,
-        hostsOf(wanted).filter((host) => !had.includes(host)),
-        write,
-      );
-    },
+    guardWrite: (wanted, copy, write) => holdingHosts(session, hostsAdded(wanted, copy), write),
     copyUp: addressReporter(sources),
   };
 });

@@ -1,3 +1,4 @@
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { tolerate } from '#libs/kube/kube-error';
 import type { Namespace } from '#libs/kube/objects';
 import { SERVICE_ACCOUNTS } from '#libs/kube/resources';
@@ -9,7 +10,6 @@ import { NotYet, type Kind } from '../kind.ts';
 import { asRefusal, reportingRefusal } from '../refusals.ts';
 import type { Session } from '../session.ts';
 import { NAMESPACES } from '../watches.ts';
-import { applyIfChanged } from '../write-copy.ts';
 
 // A namespace is often deleted and made again at once. Its copy, empty by then, is kept a while so that it need not wait.
 const LINGER_MS = 10_000;

@@ -1,10 +1,11 @@
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { keyOf, type NetworkPolicy } from '#libs/kube/objects';
 import { byNamespace } from '#libs/kube/store';
 import { NAMESPACE_ANNOTATION, originOf } from '#libs/translate/metadata';
 import { systemNamespace } from '#libs/translate/names';
-import { fencePolicies, type Fence, type SystemTarget } from '#libs/translate/network/fence';
+import { addressPeer, fencePolicies, podsIn, type Fence, type SystemTarget } from '#libs/translate/network/fence';
 import { translateNetworkPolicy } from '#libs/translate/network/network-policy';
-import { DNS_SERVICE, SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
+import { DNS_SERVICE, POD_PORTS, SERVES_LABELS, SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
 import { copiedKind } from '../copied-kind.ts';
 import type { Kind } from '../kind.ts';
 import { SUPER_API_ENDPOINTS } from '../perimeter.ts';
@@ -12,7 +13,6 @@ import { outsideOf } from '../reach.ts';
 import { asRefusal } from '../refusals.ts';
 import type { Session } from '../session.ts';
 import { HAND_WRITTEN_SLICES, NAMESPACES, NETWORK_POLICIES, TENANT_PODS } from '../watches.ts';
-import { applyIfChanged } from '../write-copy.ts';
 import { ensureSuperNamespace } from './namespaces.ts';
 
 /** Returns a function that gives the cluster's fence as it is now. */
@@ -27,7 +27,13 @@ function followFence(session: Session, onChange: () => void): () => Fence {
   function target(name: SystemService, serviceIp: string): SystemTarget {
     const slice = slices.reflector.get(keyOf({ namespace, name }));
     const [address, port] = [slice?.endpoints?.[0]?.addresses[0], slice?.ports?.[0]?.port];
-    return { serviceIp, ports: SYSTEM_PORTS[name], backend: address && port ? { address, port } : undefined };
+    // Only a control plane of processes has such a slice.
+    const inPods = { peer: podsIn(namespace, SERVES_LABELS), port: POD_PORTS[name] };
+    return {
+      serviceIp,
+      ports: SYSTEM_PORTS[name],
+      backend: address && port ? { peer: addressPeer(address), port } : inPods,
+    };
   }
 
   const { apiIp, dnsIp } = cluster.network;

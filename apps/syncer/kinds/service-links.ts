@@ -1,3 +1,4 @@
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { keyOf, refOf, type Pod } from '#libs/kube/objects';
 import { byNamespace } from '#libs/kube/store';
 import { withoutContent } from '#libs/translate/config';
@@ -7,7 +8,6 @@ import { API_LINKS, linksConfigMap, SERVICE_LINKS } from '#libs/translate/servic
 import type { Kind } from '../kind.ts';
 import { asRefusal } from '../refusals.ts';
 import { CONFIG_MAPS, SERVICES, TENANT_PODS } from '../watches.ts';
-import { applyIfChanged } from '../write-copy.ts';
 import { ensureSuperNamespace } from './namespaces.ts';
 
 const linksOfPod = (pod: Pod): string[] => [keyOf({ namespace: pod.metadata.namespace, name: linksNameOf(pod) })];

@@ -1,3 +1,4 @@
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { keyOf, type Volume } from '#libs/kube/objects';
 import { VOLUMES } from '#libs/kube/resources';
 import { tenantVolume } from '#libs/translate/claim';
@@ -8,7 +9,6 @@ import { isOwnedBy } from '#libs/translate/ownership';
 import { copyStatusUp } from '../copied-kind.ts';
 import type { Kind } from '../kind.ts';
 import { CLAIMS, type Watch } from '../watches.ts';
-import { applyIfChanged } from '../write-copy.ts';
 
 const TENANT_VOLUMES: Watch<Volume> = { resource: VOLUMES };
 export const CLAIMED_VOLUMES: Watch<Volume> = {

@@ -1,8 +1,8 @@
 import { issueCertificate } from '#libs/pki/certificates';
 import { TOKEN_ISSUER } from '#libs/pki/service-account-token';
 import { FRONT_PROXY_NAME, frontProxyCertificate, SERVER_NAME } from '../access.ts';
-import { pemFiles, type Flags, type Plane, type Program } from '../program.ts';
-import { ETCD_URL } from './etcd.ts';
+import { extended, pemFiles, type Flags, type Plane, type Program } from '../program.ts';
+import { etcdAccess } from './etcd.ts';
 
 const NAMES = [SERVER_NAME, 'kubernetes.default', 'kubernetes.default.svc', 'kubernetes.default.svc.cluster.local'];
 
@@ -19,14 +19,14 @@ function encryptionConfig(secret: string): string {
   });
 }
 
-export async function apiServer({ release, keys, serviceCidr, apiIp, host, apiPort }: Plane): Promise<Program> {
+export async function apiServer(plane: Plane): Promise<Program> {
+  const { release, keys, serviceCidr, apiIp, host, listensEverywhere, apiPort } = plane;
   const serving = await issueCertificate(keys.ca, { commonName: 'kube-apiserver', hosts: [...NAMES, apiIp, host] });
-  return {
+  const program: Program = {
     name: 'kube-apiserver',
     flags: {
-      'etcd-servers': ETCD_URL,
-      'bind-address': host,
-      'advertise-address': host,
+      'bind-address': listensEverywhere ? '0.0.0.0' : host,
+      'advertise-address': listensEverywhere ? apiIp : host,
       'secure-port': apiPort,
       'service-cluster-ip-range': serviceCidr,
       'tls-cert-file': 'serving.crt',
@@ -61,4 +61,5 @@ export async function apiServer({ release, keys, serviceCidr, apiIp, host, apiPo
       ...pemFiles('front-proxy', await frontProxyCertificate(keys)),
     },
   };
+  return extended(program, await etcdAccess(plane.etcdRing));
 }

@@ -1,5 +1,5 @@
 import { adminCertificate } from '../access.ts';
-import { kubeconfigOf, type Plane, type Program } from '../program.ts';
+import { kubeconfigOf, pemFiles, type Plane, type Program } from '../program.ts';
 
 export async function controllerManager(plane: Plane): Promise<Program> {
   const user = await adminCertificate(plane.keys, 'system:kube-controller-manager');
@@ -18,6 +18,10 @@ export async function controllerManager(plane: Plane): Promise<Program> {
       // By default it makes this directory under /usr.
       'flex-volume-plugin-dir': 'volume-plugins',
     },
-    files: { 'controllers.kubeconfig': kubeconfigOf(plane, user), 'ca.key': plane.keys.ca.key },
+    files: {
+      'controllers.kubeconfig': kubeconfigOf(plane, user),
+      'accounts.key': plane.keys.serviceAccounts.privateKey,
+      ...pemFiles('ca', plane.keys.ca),
+    },
   };
 }

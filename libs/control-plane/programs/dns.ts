@@ -9,9 +9,10 @@ export interface DnsSettings {
 
 export async function dns(plane: Plane & DnsSettings): Promise<Program> {
   const { host, dnsPort, dnsUpstreams } = plane;
+  const bind = plane.listensEverywhere ? '' : `bind ${host}`;
   // Only outside names are cached: a new Service resolves at once.
   const corefile = `cluster.local:${dnsPort} in-addr.arpa:${dnsPort} ip6.arpa:${dnsPort} {
-  bind ${host}
+  ${bind}
   kubernetes cluster.local in-addr.arpa ip6.arpa {
     kubeconfig dns.kubeconfig ${KUBECONFIG_CONTEXT}
     pods insecure
@@ -19,7 +20,7 @@ export async function dns(plane: Plane & DnsSettings): Promise<Program> {
   loadbalance
 }
 .:${dnsPort} {
-  bind ${host}
+  ${bind}
   forward . ${dnsUpstreams.join(' ')} {
     max_concurrent 1000
   }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { LocalPlane } from '#libs/control-plane/local-plane';
+import type { LocalPlane } from '#libs/control-plane/process/local-plane';
 import { argumentsOf } from '#libs/control-plane/program';
 import type { Node } from '#libs/kube/objects';
 import { NODES } from '#libs/kube/resources';

@@ -1,4 +1,4 @@
-import type { NetworkPolicy } from '#libs/kube/objects';
+import type { Labels, NetworkPolicy } from '#libs/kube/objects';
 import { cidrOf, EVERYWHERE, withoutCidrs, type Block } from '../addresses.ts';
 import { NAMESPACE_ANNOTATION } from '../metadata.ts';
 import { superNamespace } from '../names.ts';
@@ -15,7 +15,7 @@ export type Direction = (typeof DIRECTIONS)[number];
 export interface SystemTarget {
   serviceIp: string;
   ports: { name: string; protocol: string; port: number }[];
-  backend?: { address: string; port: number };
+  backend: { peer: Peer; port: number };
 }
 
 /** The most that a virtual cluster's pods may reach. */
@@ -30,11 +30,20 @@ export const narrowedLabel = (direction: Direction): string => `${OUR_DOMAIN}/${
 
 export const asPeers = (blocks: Block[]): Peer[] => blocks.map((ipBlock) => ({ ipBlock }));
 
-export const sourceBlocks = ({ policy }: Fence): Block[] =>
+export const addressPeer = (address: string): Peer => ({ ipBlock: { cidr: cidrOf(address) } });
+
+export const podsIn = (namespace: string, matchLabels: Labels): Peer => ({
+  namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+  podSelector: { matchLabels },
+});
+
+export const everywhereExcept = (cidrs: string[]): Block[] =>
   withoutCidrs(
     EVERYWHERE.map((cidr) => ({ cidr })),
-    policy.podCidrs,
+    cidrs,
   );
+
+export const sourceBlocks = ({ policy }: Fence): Block[] => everywhereExcept(policy.podCidrs);
 
 export const NOT_A_TENANTS = { key: CLUSTER_LABEL, operator: 'DoesNotExist' };
 
@@ -51,11 +60,11 @@ export const allDestinations = (fence: Fence): Peer[] => [ownPods(fence), ...asP
 
 /** Network plugins differ in whether they judge a packet before or after its Service address is rewritten. */
 export function rulesTo({ serviceIp, ports, backend }: SystemTarget): EgressRule[] {
-  const rule = (address: string, fixedPort?: number): EgressRule => ({
-    to: asPeers([{ cidr: cidrOf(address) }]),
+  const rule = (peer: Peer, fixedPort?: number): EgressRule => ({
+    to: [peer],
     ports: ports.map(({ protocol, port }) => ({ protocol, port: fixedPort ?? port })),
   });
-  return ports.length === 0 ? [] : [rule(serviceIp), ...(backend ? [rule(backend.address, backend.port)] : [])];
+  return ports.length === 0 ? [] : [rule(addressPeer(serviceIp)), rule(backend.peer, backend.port)];
 }
 
 /** The policies of one namespace's copy, in the order to write them. Policies only add, so the first allows nothing. */

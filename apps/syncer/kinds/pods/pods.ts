@@ -8,7 +8,7 @@ import { hasEnded, hasOwnScheduler, mayHaveRun } from '#libs/translate/pod/lifec
 import type { Kind } from '../../kind.ts';
 import { reportingRefusal } from '../../refusals.ts';
 import { NETWORK_POLICIES } from '../../watches.ts';
-import { deleteOrphan } from '../../write-copy.ts';
+import { deleteOrphan } from '../../orphans.ts';
 import { excuseFromJob } from './after-sleep.ts';
 import { createCopy } from './create.ts';
 import { endPod, shareDeletion } from './deletion.ts';

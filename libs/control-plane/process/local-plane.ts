@@ -4,17 +4,20 @@ import { connect } from 'node:net';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { KubeClient } from '#libs/kube/client';
-import { KubeError } from '#libs/kube/kube-error';
+import { expiryOf } from '#libs/pki/certificates';
 import { describeError } from '#libs/runtime/errors';
 import { writeFiles } from '#libs/runtime/files';
 import { SupervisedProcess } from '#libs/runtime/supervised-process';
 import { until } from '#libs/runtime/until';
 import { COREDNS, ETCD, kubernetesServer, programPath } from '#setup/programs';
-import { adminConnection } from './access.ts';
-import { Degraded } from './driver.ts';
-import { withoutBootstrapChecks } from './health.ts';
-import { argumentsOf, endpointOf, type Plane, type Program } from './program.ts';
-import { ETCD_PEER_SOCKET, ETCD_SOCKET } from './programs/etcd.ts';
+import { adminConnection } from '../access.ts';
+import { NotReady, type ControlPlane } from '../driver.ts';
+import { EtcdClient } from '../etcd/client.ts';
+import { answersPing, requireApiReady } from '../health.ts';
+import { argumentsOf, endpointOf, type Plane, type Program } from '../program.ts';
+import { ETCD_PEER_SOCKET, ETCD_SOCKET } from '../programs/etcd.ts';
+
+export const logFileOf = (dir: string, program: string): string => join(dir, 'logs', `${program}.log`);
 
 const markOf = ({ release }: Plane): string => `bootstrapped-${release}`;
 
@@ -31,7 +34,7 @@ async function acceptsConnections(dir: string, socketName: string): Promise<bool
 }
 
 /** A control plane as supervised processes of this machine. */
-export class LocalPlane {
+export class LocalPlane implements ControlPlane {
   private readonly processes: SupervisedProcess[] = [];
   private readonly stopping = new AbortController();
   private starting: Promise<unknown> = Promise.resolve();
@@ -42,6 +45,7 @@ export class LocalPlane {
     private readonly dir: string,
     readonly plane: Plane,
     readonly client: KubeClient,
+    readonly certifiedUntil: Date,
     private readonly onFailure: (reason: string) => void,
   ) {}
 
@@ -52,9 +56,10 @@ export class LocalPlane {
     programs: Program[],
     onFailure: (reason: string) => void,
   ): Promise<LocalPlane> {
-    await writeFiles(dir, Object.fromEntries(programs.flatMap(({ files }) => Object.entries(files))));
+    const files = Object.fromEntries(programs.flatMap((program) => Object.entries(program.files)));
+    await writeFiles(dir, files);
     const client = new KubeClient(await adminConnection(endpointOf(plane), plane.keys, 'vcm:manager'));
-    const launched = new LocalPlane(dir, plane, client, onFailure);
+    const launched = new LocalPlane(dir, plane, client, expiryOf(files['serving.crt'] ?? ''), onFailure);
     launched.isBootstrapped = existsSync(join(dir, markOf(plane)));
     launched.starting = launched.startInOrder(programs).catch((error: unknown) => {
       if (!launched.stopping.signal.aborted) onFailure((launched.lastFailure = describeError(error)));
@@ -62,25 +67,24 @@ export class LocalPlane {
     return launched;
   }
 
-  /** Whether the API server answers, if not yet every call. */
-  async isServing(): Promise<boolean> {
-    return this.client.text('/livez/ping', { timeoutMs: 2000 }).then(Boolean, () => false);
+  get endpoint(): string {
+    return endpointOf(this.plane);
   }
 
-  /** Resolves if the control plane is ready, and otherwise throws the reason. */
-  async requireReady(): Promise<true> {
-    try {
-      await this.client.text(this.isBootstrapped ? withoutBootstrapChecks('/readyz') : '/readyz', { timeoutMs: 5000 });
-    } catch (error) {
-      const failing = error instanceof KubeError && error.message.match(/(?<=^\[-\])\S+/gm);
-      if (failing) throw new Error(`The API server is waiting for ${failing.join(', ')}`);
-      throw new Error(this.lastFailure ?? `The API server does not answer: ${describeError(error)}`);
-    }
+  isServing(): Promise<boolean> {
+    return answersPing(this.client);
+  }
+
+  async connectToEtcd(): Promise<EtcdClient[]> {
+    return [await EtcdClient.inDirectory(this.dir)];
+  }
+
+  async requireReady(): Promise<undefined> {
+    await requireApiReady(this.client, this.isBootstrapped, this.lastFailure);
     if (!this.isBootstrapped) await writeFiles(this.dir, { [markOf(this.plane)]: '' });
     this.isBootstrapped = true;
     const down = this.processes.find(({ pid }) => pid === undefined);
-    if (down) throw new Degraded(down.lastFailure);
-    return true;
+    if (down) throw new NotReady('Degraded', down.lastFailure);
   }
 
   async stop(): Promise<void> {
@@ -110,7 +114,7 @@ export class LocalPlane {
         args: argumentsOf(flags),
         cwd: this.dir,
         env,
-        logFile: join(this.dir, 'logs', `${name}.log`),
+        logFile: logFileOf(this.dir, name),
         leftovers: name === 'etcd' ? [ETCD_SOCKET, ETCD_PEER_SOCKET].map((socket) => join(this.dir, socket)) : [],
         // Only etcd holds data. The API server would take a minute to let go of its watches.
         stopSignal: name === 'etcd' ? 'SIGTERM' : 'SIGKILL',

@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { DEFAULT_POLICY } from '#libs/translate/policy';
-import { parsePolicy } from './policy-file.ts';
+import { DEFAULT_POLICY, policy } from '#libs/translate/policy';
+import { parseSettings } from './settings-file.ts';
+
+const parsePolicy = (text) => parseSettings(policy, text);
 
 test('a BOM, CRLF, comments and several documents change nothing', () => {
   const saved =

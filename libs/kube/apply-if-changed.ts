@@ -1,11 +1,8 @@
-import type { DeleteOptions } from '#libs/kube/client';
-import type { KubeObject } from '#libs/kube/objects';
-import type { Reflector } from '#libs/kube/reflector';
 import { contains } from '#libs/translate/compare';
-import { originOf, originUid } from '#libs/translate/metadata';
 import { digest } from '#libs/translate/names';
 import { OUR_DOMAIN } from '#libs/translate/ownership';
-import type { Session } from './session.ts';
+import type { KubeObject } from './objects.ts';
+import type { Reflector } from './reflector.ts';
 
 const DIGEST_ANNOTATION = `${OUR_DOMAIN}/digest`;
 
@@ -31,18 +28,4 @@ export async function applyIfChanged<T extends KubeObject>(
   const written = store.remember(await store.client.apply(store.resource, { ...object, metadata }));
   asWritten.add(written);
   return written;
-}
-
-/** Deletes a copy whose tenant object is gone, once the live virtual cluster has confirmed that. */
-export async function deleteOrphan<T extends KubeObject>(
-  session: Session,
-  { resource }: Reflector<T>,
-  copy: T,
-  options?: DeleteOptions,
-): Promise<void> {
-  const origin = originOf(copy);
-  if (!origin || (copy.metadata.deletionTimestamp && !options)) return;
-  const live = await session.tenant.get(resource, origin);
-  if (live && live.metadata.uid === (originUid(copy) ?? live.metadata.uid)) return;
-  await session.host.delete(resource, copy.metadata, options);
 }

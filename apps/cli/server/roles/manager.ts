@@ -1,0 +1,79 @@
+import { seedVersions } from '#apps/manager/clusters/versions.service';
+import { setFirstKey } from '#apps/manager/keys/first-key';
+import { startReconciler } from '#apps/manager/reconciler/start-reconciler';
+import { startApi } from '#apps/manager/start-api';
+import { KubernetesDriver } from '#libs/control-plane/kubernetes/driver';
+import type { KubernetesSettings } from '#libs/control-plane/kubernetes/settings';
+import { SystemObjects } from '#libs/control-plane/system-objects';
+import { KubeClient } from '#libs/kube/client';
+import { CONFIG_MAPS, LEASES, SERVICES } from '#libs/kube/resources';
+import { liveWorkersIn } from '#libs/leases/leased-shares';
+import { issueCertificate, type KeyPair } from '#libs/pki/certificates';
+import { UserError } from '#libs/runtime/errors';
+import { hostIn } from '#libs/runtime/hosts';
+import { identityIn, oidcOf, readPodSettings } from '../common.ts';
+import { readPolicy } from '../policy-file.ts';
+import { DRAIN, gatewayUrlOf, leaseOf, prepareToShare, type Replica } from '../replica.ts';
+
+async function driverSettings({ options, common }: Replica, reader: KubeClient): Promise<KubernetesSettings> {
+  const { namespace, release, agentPort: port, dnsUpstreams } = options;
+  const name = `${release}-agent`;
+  const address = (await reader.get(SERVICES, { namespace, name }))?.spec.clusterIP;
+  if (!address)
+    throw new UserError(`There is no Service ${namespace}/${name}, by which control planes reach the syncers.`);
+  return {
+    pods: await readPodSettings(options),
+    etcdSize: (await readPolicy(options.policy)).etcdSize,
+    agent: { address, port, authority: common.database.installation.keys.agentCa },
+    home: { namespace, labels: { 'app.kubernetes.io/instance': release } },
+    dnsUpstreams,
+  };
+}
+
+/** Signed by the gateway's CA, which clients find in a ConfigMap. */
+async function ownIdentity({ options, common }: Replica, client: KubeClient): Promise<() => Promise<KeyPair>> {
+  const { namespace, release, apiUrl = gatewayUrlOf(options) } = options;
+  const { gatewayCa } = common.database.installation.keys;
+  const hosts = [hostIn(apiUrl), `${release}-api.${namespace}.svc`, 'localhost', '127.0.0.1'];
+  const identity = await issueCertificate(gatewayCa, { commonName: 'vcm-manager', hosts });
+  await client.apply(CONFIG_MAPS, {
+    metadata: { namespace, name: `${release}-ca` },
+    data: { 'ca.crt': gatewayCa.cert },
+  });
+  return async () => identity;
+}
+
+export async function start(replica: Replica): Promise<void> {
+  const { options, common, cleanUp } = replica;
+  const { database } = common;
+  const gatewayUrl = gatewayUrlOf(options);
+  const { connection, shares } = await prepareToShare(replica, 'manager');
+  const connect = (guard?: () => void): KubeClient =>
+    cleanUp.adopt(new KubeClient(connection, guard), (opened) => opened.close());
+  const [plain, host] = [connect(), connect(() => shares.requireLease())];
+  const settings = await driverSettings(replica, plain);
+  await seedVersions(database);
+  if (process.env.VCM_ADMIN_TOKEN) await setFirstKey(database, 'environment', process.env.VCM_ADMIN_TOKEN);
+
+  const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
+  const driver = new KubernetesDriver(system, settings);
+  cleanUp.use(startReconciler({ ...common, driver, host, system, shares, etcdSize: settings.etcdSize }));
+  const workersOf = async (role: 'manager' | 'syncer'): Promise<string[]> =>
+    liveWorkersIn(await plain.get(LEASES, leaseOf(replica, role)));
+  const workers = async (): Promise<Record<string, string[]>> => ({
+    manager: await workersOf('manager'),
+    syncer: await workersOf('syncer'),
+  });
+  cleanUp.use(
+    await startApi({
+      ...common,
+      settings: { gatewayUrl, driver: 'kubernetes', oidc: oidcOf(options) },
+      controlPlanes: { driver, system, workers },
+      host: options.host,
+      port: options.port,
+      identity: identityIn(options.tlsDir) ?? (await ownIdentity(replica, plain)),
+      drain: DRAIN,
+    }),
+  );
+  cleanUp.use(shares).join();
+}

@@ -1,0 +1,40 @@
+import { Gauge } from 'prom-client';
+import { phaseOf, type ClusterRecord } from '#libs/db/cluster-record';
+import type { Context, ReconcilerOptions } from './context.ts';
+
+type Sample = [value: number | undefined, labels?: Record<string, string>];
+
+/** Each manager reports the clusters that it holds. */
+export function clusterMetrics({ registry, directory, shares, etcdSize }: ReconcilerOptions): Context['metrics'] {
+  const etcdBytes = new Map<string, number>();
+  directory.onChange((id) => directory.get(id) ?? etcdBytes.delete(id));
+
+  function gauge(name: string, help: string, more: string[], samplesOf: (record: ClusterRecord) => Sample[]): void {
+    const made: Gauge = new Gauge({
+      name: `vcm_cluster_${name}`,
+      help,
+      labelNames: ['cluster', 'tenant', 'name', ...more],
+      registers: [registry],
+      collect() {
+        made.reset();
+        for (const record of directory.all().filter(({ id, tenant }) => tenant && shares.holds(id))) {
+          const identity = { cluster: record.id, tenant: record.tenant?.name, name: record.name };
+          for (const [value, labels] of samplesOf(record))
+            if (value !== undefined) made.set({ ...identity, ...labels }, value);
+        }
+      },
+    });
+  }
+
+  gauge('phase', 'Is 1 for the phase that a cluster is in', ['phase'], (record) => [[1, { phase: phaseOf(record) }]]);
+  gauge('condition', 'Is 1 for a condition that holds', ['type', 'reason'], ({ conditions }) =>
+    Object.entries(conditions).map(([type, { status, reason }]) => [Number(status), { type, reason }]),
+  );
+  gauge('certificate_expiry_seconds', "When an awake cluster's certificates end", [], ({ certifiedUntil, sleep }) => [
+    [certifiedUntil && !sleep ? certifiedUntil.getTime() / 1000 : undefined],
+  ]);
+  gauge('etcd_fullness_ratio', 'The share of its quota that a cluster has in etcd', [], ({ id }) =>
+    etcdBytes.has(id) ? [[(etcdBytes.get(id) ?? 0) / etcdSize]] : [],
+  );
+  return { etcdBytes };
+}

@@ -1,0 +1,37 @@
+{{- $name := printf "%s.%s.vcm.io" .Release.Name .Release.Namespace }}
+{{- $account := printf "system:serviceaccount:%s:%s" .Release.Namespace .Release.Name }}
+# RBAC cannot name namespaces that do not exist yet, so this keeps vcm's writes and execs within those that it made.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ $name }}
+  labels: {{- include "vcm.labels" . | nindent 4 }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - { apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }
+    excludeResourceRules:
+      # RBAC allows these in vcm's own namespace alone.
+      - { apiGroups: [coordination.k8s.io], apiVersions: ['*'], operations: ['*'], resources: [leases] }
+  matchConditions:
+    - name: by-vcm
+      expression: request.userInfo.username in ['{{ $account }}-manager', '{{ $account }}-syncer']
+  variables:
+    - name: namespaces
+      expression: "request.resource.resource == 'namespaces' ? [dyn(object), dyn(oldObject)] : [dyn(namespaceObject)]"
+  validations:
+    - expression: >-
+        (request.namespace == '{{ .Release.Namespace }}' && request.resource.resource == 'configmaps' && request.name == '{{ .Release.Name }}-ca')
+        || variables.namespaces.all(each, each == null || (each.metadata.name.startsWith('vc-')
+        && 'vcm.io/installation' in each.metadata.labels
+        && each.metadata.labels['pod-security.kubernetes.io/enforce'] == 'baseline'))
+      message: vcm may act only in the namespaces of virtual clusters
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ $name }}
+  labels: {{- include "vcm.labels" . | nindent 4 }}
+spec:
+  policyName: {{ $name }}
+  validationActions: [Deny]

@@ -1,0 +1,84 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { LogQuery } from '#libs/contract/logs';
+import { tolerate } from '#libs/kube/kube-error';
+import type { Service } from '#libs/kube/objects';
+import { CLAIMS, pathOf, PODS, STATEFUL_SETS, type Resource } from '#libs/kube/resources';
+import { byNamespace } from '#libs/kube/store';
+import { LONGEST_TAIL_BYTES } from '#libs/runtime/log-file';
+import { systemNamespace } from '#libs/translate/names';
+import { POD_PORTS, SERVES_LABELS, SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
+import type { ClusterSpec, ControlPlane, Driver } from '../driver.ts';
+import type { SystemObjects } from '../system-objects.ts';
+import { PodPlane } from './pod-plane.ts';
+import type { KubernetesSettings } from './settings.ts';
+
+/** Runs each control plane as pods in its system namespace. */
+export class KubernetesDriver implements Driver {
+  readonly startsAtOnce = 32;
+  private readonly planes = new Map<string, PodPlane>();
+
+  constructor(
+    private readonly system: SystemObjects,
+    private readonly settings: KubernetesSettings,
+  ) {}
+
+  routing(service: SystemService, highAvailability: boolean): Service['spec'] {
+    return {
+      selector: SERVES_LABELS,
+      ports: SYSTEM_PORTS[service].map((port) => ({ ...port, targetPort: POD_PORTS[service] })),
+      // With one pod there is no better one to wait for, and its DNS must not stop with its API server.
+      publishNotReadyAddresses: !highAvailability || undefined,
+    };
+  }
+
+  async run(spec: ClusterSpec): Promise<ControlPlane> {
+    let plane = this.planes.get(spec.id);
+    if (!plane || !isDeepStrictEqual(plane.spec, spec)) {
+      await this.forget(spec.id);
+      this.planes.set(spec.id, (plane = await PodPlane.describe(spec, this.system, this.settings)));
+    }
+    await plane.apply();
+    return plane;
+  }
+
+  isRunning(id: string): boolean {
+    return this.planes.has(id);
+  }
+
+  async logs(id: string, { program, replica, lines }: LogQuery): Promise<string | undefined> {
+    const pod = (await this.system.store(PODS))
+      .by(byNamespace, systemNamespace(id))
+      .find(
+        ({ metadata, spec }) =>
+          metadata.name.endsWith(`-${replica}`) && spec.containers.some(({ name }) => name === program),
+      );
+    const query = { container: program, tailLines: lines, limitBytes: LONGEST_TAIL_BYTES };
+    return pod && this.system.client.text(`${pathOf(PODS, pod.metadata)}/log`, { query }).catch(tolerate(400, 404));
+  }
+
+  async stop(id: string): Promise<void> {
+    await this.forget(id);
+    await this.deleteAll(STATEFUL_SETS, id);
+  }
+
+  async destroy(id: string): Promise<void> {
+    await this.stop(id);
+    await this.deleteAll(CLAIMS, id);
+  }
+
+  async forget(id: string): Promise<void> {
+    await this.planes.get(id)?.close();
+    this.planes.delete(id);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.planes.keys().map((id) => this.forget(id)));
+  }
+
+  private async deleteAll(resource: Resource, id: string): Promise<void> {
+    const { client, selector: labelSelector } = this.system;
+    for (const { metadata } of await client.list(resource, { namespace: systemNamespace(id), labelSelector })) {
+      await client.delete(resource, metadata);
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { mkdir, readdir, rm } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { LogQuery } from '#libs/contract/logs';
+import type { Service } from '#libs/kube/objects';
+import { readIfPresent, writePrivateFile } from '#libs/runtime/files';
+import { lastLines } from '#libs/runtime/log-file';
+import type { Logger } from '#libs/runtime/logger';
+import { claimPort, releasePort, reservePort } from '#libs/runtime/ports';
+import { SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
+import type { ClusterSpec, ControlPlane, Driver } from '../driver.ts';
+import type { SystemObjects } from '../system-objects.ts';
+import { describeVirtualCluster, type VirtualPlane } from '../virtual-cluster.ts';
+import { publishEndpoints, type Ports } from './endpoints.ts';
+import { LocalPlane, logFileOf } from './local-plane.ts';
+
+export interface ProcessDriverOptions extends Pick<VirtualPlane, 'host' | 'agent' | 'dnsUpstreams' | 'etcdSize'> {
+  /** Gets a directory for each cluster. */
+  dir: string;
+  system: SystemObjects;
+  log: Logger;
+}
+
+/** Runs control planes as processes of this machine. */
+export class ProcessDriver implements Driver {
+  // A start is all computation, so more at once only makes each one slower.
+  readonly startsAtOnce = availableParallelism() + 2;
+  private readonly launches = new Map<string, { spec: ClusterSpec; ports: Ports; plane: LocalPlane }>();
+  // A cluster keeps its ports while it is stopped, since its pods' traffic is still sent to them.
+  private readonly ports = new Map<string, Ports>();
+
+  private constructor(private readonly options: ProcessDriverOptions) {}
+
+  static async open(options: ProcessDriverOptions): Promise<ProcessDriver> {
+    const driver = new ProcessDriver(options);
+    await mkdir(options.dir, { recursive: true, mode: 0o700 });
+    const entries = await readdir(options.dir, { withFileTypes: true });
+    for (const { name: id } of entries.filter((entry) => entry.isDirectory())) {
+      const saved = await readIfPresent(driver.portsFile(id));
+      if (saved) driver.ports.set(id, JSON.parse(saved) as Ports);
+      Object.values(driver.ports.get(id) ?? {}).forEach(reservePort);
+    }
+    return driver;
+  }
+
+  routing(service: SystemService): Service['spec'] {
+    return { ports: SYSTEM_PORTS[service] };
+  }
+
+  async run(spec: ClusterSpec): Promise<ControlPlane> {
+    const { system, host } = this.options;
+    const before = this.launches.get(spec.id);
+    const { plane, ports } = before && isDeepStrictEqual(before.spec, spec) ? before : await this.launch(spec);
+    await publishEndpoints(system, spec.id, host, ports);
+    return plane;
+  }
+
+  isRunning(id: string): boolean {
+    return this.launches.has(id);
+  }
+
+  async logs(id: string, { program, replica, lines }: LogQuery): Promise<string | undefined> {
+    return replica === 0 ? lastLines(logFileOf(join(this.options.dir, id), program), lines) : undefined;
+  }
+
+  async stop(id: string): Promise<void> {
+    await this.launches.get(id)?.plane.stop();
+    this.launches.delete(id);
+  }
+
+  async destroy(id: string): Promise<void> {
+    await this.stop(id);
+    await rm(join(this.options.dir, id), { recursive: true, force: true });
+    Object.values(this.ports.get(id) ?? {}).forEach(releasePort);
+    this.ports.delete(id);
+  }
+
+  forget(id: string): Promise<void> {
+    return this.stop(id);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.launches.keys().map((id) => this.stop(id)));
+  }
+
+  private async launch(spec: ClusterSpec): Promise<{ ports: Ports; plane: LocalPlane }> {
+    const { dir, system, log, ...shared } = this.options;
+    await this.stop(spec.id);
+    const ports = await this.claimPorts(spec.id);
+    const described = { ...spec, ...shared, ...ports };
+    const programs = await describeVirtualCluster(described);
+    const plane = await LocalPlane.launch(join(dir, spec.id), described, programs, (cause) => {
+      log.warn({ cluster: spec.id, cause }, 'Restarting a program of a control plane');
+      system.announce(spec.id);
+    });
+    this.launches.set(spec.id, { spec, ports, plane });
+    return { ports, plane };
+  }
+
+  private portsFile(id: string): string {
+    return join(this.options.dir, id, 'ports.json');
+  }
+
+  private async claimPorts(id: string): Promise<Ports> {
+    const { host } = this.options;
+    const before = this.ports.get(id);
+    const [apiPort, dnsPort] = await Promise.all([claimPort(host, before?.apiPort), claimPort(host, before?.dnsPort)]);
+    const ports = { apiPort, dnsPort };
+    this.ports.set(id, ports);
+    if (!isDeepStrictEqual(ports, before)) await writePrivateFile(this.portsFile(id), JSON.stringify(ports));
+    return ports;
+  }
+}

@@ -1,0 +1,2 @@
+/** The name or address in a URL, without the brackets of IPv6. */
+export const hostIn = (url: string): string => URL.parse(url)?.hostname.replace(/^\[|\]$/g, '') ?? '';
