@@ -59,7 +59,7 @@ export class SuperCluster {
     const { kind } = watch.resource;
     const onError = (error: unknown): void =>
       this.log.warn({ kind, cause: describeError(error) }, 'Cannot watch the super cluster');
-    const reflector = new Reflector(this.client, watch.resource, { ...watch, ...options, onError });
+    const reflector = new Reflector(this.client, watch.resource, { ...watch, ...options, onError, isVigilant: true });
     this.reflectors.push(reflector);
     return reflector;
   }

@@ -14,9 +14,12 @@ export interface ReflectorOptions<T> extends Omit<ListOptions, 'signal'> {
   /** Stores nothing and begins at the present: listeners hear of each object as it is written. */
   passing?: boolean;
   onError?: (error: unknown) => void;
-  /** A watch that says nothing for this long may be dead, and is opened anew. That is no failure: some kinds get no bookmarks. */
-  silenceMs?: number;
+  /** Has the server end each watch after a short time, so that one which has died in silence is soon found out. */
+  isVigilant?: boolean;
 }
+
+// A watch that says nothing for this long is opened anew. That is no failure: some kinds get no bookmarks.
+const SILENCE_SECONDS = { usual: 75, vigilant: 20 };
 
 type WatchEvent<T> =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
@@ -107,18 +110,18 @@ export class Reflector<T extends KubeObject> extends Store<T> {
   }
 
   private async watch(): Promise<void> {
-    const { namespace, labelSelector, fieldSelector, silenceMs = 75_000 } = this.options;
+    const { namespace, labelSelector, fieldSelector, isVigilant } = this.options;
     const body = await this.client.open('GET', pathOf(this.resource, { namespace }), {
       query: {
         watch: true,
         allowWatchBookmarks: true,
         resourceVersion: this.version,
-        timeoutSeconds: randomInt(900, 1800),
+        timeoutSeconds: isVigilant ? SILENCE_SECONDS.vigilant - randomInt(3, 8) : randomInt(900, 1800),
         labelSelector,
         fieldSelector,
       },
       signal: this.stopping.signal,
-      timeoutMs: silenceMs,
+      timeoutMs: 1000 * SILENCE_SECONDS[isVigilant ? 'vigilant' : 'usual'],
     });
     this.failure = undefined;
     const decoder = new TextDecoder();
