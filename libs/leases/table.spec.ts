@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { claimShare, SHARD_COUNT, shareOf } from './table.ts';
 
 const NAMES = ['a', 'b', 'c', 'd'];

@@ -3,10 +3,11 @@ import { parseArgs } from 'node:util';
 import { fleet, lifeCycle } from './life-cycle.ts';
 import { notes } from './measure.ts';
 import { fairness, load, pods, restart } from './pods.ts';
+import { production } from './production.ts';
 import { requests } from './requests.ts';
 
 const SHORT = { lifeCycle, pods, requests };
-const ALL = { ...SHORT, fairness, load, restart, fleet };
+const ALL = { ...SHORT, fairness, load, restart, fleet, production };
 
 const { values, positionals } = parseArgs({ options: { long: { type: 'boolean' } }, allowPositionals: true });
 const unknown = positionals.find((name) => !Object.hasOwn(ALL, name));
