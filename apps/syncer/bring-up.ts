@@ -22,10 +22,12 @@ const STOPPED_PODS_PATIENCE_MS = 3000;
 async function requireSameData(session: Session): Promise<void> {
   const name = 'kube-system';
   const copy = session.copies(NAMESPACES).of(name);
-  if (!copy || originUid(copy) === (await session.tenant.get(NAMESPACE_RESOURCE, { name }))?.metadata.uid) return;
+  const live = (await session.tenant.get(NAMESPACE_RESOURCE, { name }))?.metadata.uid;
+  if (!live) throw new Error(`The API server has not made ${name} yet`);
+  if (!copy || originUid(copy) === live) return void (session.dataUid = live);
   throw new Error(
     "The cluster's etcd is not the one that its pods and volumes belong to, so they are left untouched. " +
-      'Put its data directory back, or delete the cluster.',
+      'Put its data back, restore a snapshot, or delete the cluster.',
   );
 }
 

@@ -4,6 +4,7 @@ import type { FairQueue, Lane } from '#libs/kube/fair-queue';
 import { hasStatus } from '#libs/kube/kube-error';
 import type { KubeObject } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';
+import { NAMESPACES } from '#libs/kube/resources';
 import type { Listener } from '#libs/kube/store';
 import type { ClusterNetwork } from '#libs/db/cluster-record';
 import type { Database } from '#libs/db/database';
@@ -57,6 +58,8 @@ export class Session {
   private readonly reconcilers = new Map<string, Reconciler>();
   private readonly inProgress = new Map<string, Promise<void>>();
   private working = false;
+  /** The uid of kube-system, once the cluster's data is known to be what the copies were made from. */
+  dataUid: string | undefined;
 
   constructor(
     readonly syncer: Syncer,
@@ -93,7 +96,11 @@ export class Session {
     if (!this.reflectors.has(watch)) {
       const onError = (error: unknown): void =>
         this.log.debug({ kind: watch.resource.kind, cause: describeError(error) }, 'Watch failed');
-      const reflector = new Reflector(this.tenant, watch.resource, { ...watch, onError });
+      const reflector = new Reflector(this.tenant, watch.resource, {
+        ...watch,
+        onError,
+        beforeConnecting: () => this.requireUnchangedData(),
+      });
       this.signal.addEventListener('abort', () => reflector.stop());
       this.reflectors.set(watch, reflector);
       this.caches.add(reflector);
@@ -153,6 +160,14 @@ export class Session {
     await Promise.all([this.lane.close(), this.tenant.close()]);
     await Promise.allSettled(this.inProgress.values());
     this.syncer.metrics.forget(this.scope.clusterId, this.reconcilers.keys());
+  }
+
+  /** An API server may come back with an empty etcd, which the caches must never take for the tenant's deletions. */
+  private async requireUnchangedData(): Promise<void> {
+    if (!this.dataUid) return;
+    const live = await this.tenant.get(NAMESPACES, { name: 'kube-system' });
+    if (live?.metadata.uid !== this.dataUid) this.ending.abort();
+    this.signal.throwIfAborted();
   }
 
   private async run(item: string): Promise<void> {

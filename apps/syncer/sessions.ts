@@ -152,6 +152,7 @@ export class Sessions {
     );
     const launch: Launch = { endpoint, epoch, session };
     this.launches.set(id, launch);
+    session.signal.addEventListener('abort', () => this.lane.add(id));
     const show = (readiness: Readiness): void => {
       launch.readiness = readiness;
       this.lane.add(id);

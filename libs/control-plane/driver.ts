@@ -23,6 +23,8 @@ export interface ControlPlane {
   endpoint: string;
   /** When the API server's certificate ends. */
   certifiedUntil: Date;
+  /** The quota of its etcd, in bytes. */
+  etcdSize: number;
   isServing: () => Promise<boolean>;
   /** Throws the reason unless it is ready. Resolves to what is wrong with a replica that it can do without. */
   requireReady: () => Promise<string | undefined>;

@@ -35,6 +35,7 @@ export interface Plane {
   listensEverywhere?: boolean;
   /** Without it, etcd is on a Unix socket. */
   etcdRing?: EtcdRing;
+  etcdSize: number;
   apiPort: number;
 }
 

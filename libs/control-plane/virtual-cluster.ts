@@ -10,7 +10,6 @@ export interface VirtualPlane extends Plane, DnsSettings {
   id: string;
   /** Every outgoing call of the API server goes through the agent. */
   agent: { url: string; authority: KeyPair };
-  etcdSize: number;
 }
 
 // Their work is the super cluster's, and they would fight it.
@@ -77,7 +76,7 @@ async function tenantApiServer(plane: VirtualPlane): Promise<Program> {
 export async function describeVirtualCluster(plane: VirtualPlane): Promise<Program[]> {
   const controllers = ['*', ...CONTROLLERS_OFF.map((name) => `-${name}`)];
   return [
-    extended(await etcd(plane.etcdRing), { flags: { 'quota-backend-bytes': Math.round(plane.etcdSize) } }),
+    await etcd(plane),
     await tenantApiServer(plane),
     extended(await controllerManager(plane), { flags: { controllers } }),
     await dns(plane),

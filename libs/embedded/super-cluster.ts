@@ -47,6 +47,7 @@ export async function startSuperCluster(dir: string, log: Logger): Promise<Embed
     serviceCidr: block.serviceCidr,
     apiIp: block.apiIp,
     host,
+    etcdSize: 2 ** 31,
     apiPort: await samePortAsBefore(join(dir, 'port'), host),
   };
   const programs = await describeSuperCluster(plane, sandbox !== undefined);

@@ -22,7 +22,7 @@ async function scheduler(plane: Plane): Promise<Program> {
 /** The programs of the embedded super cluster's control plane. */
 export async function describeSuperCluster(plane: Plane, hasNode: boolean): Promise<Program[]> {
   return [
-    await etcd(),
+    await etcd(plane),
     extended(await apiServer(plane), {
       flags: {
         'kubelet-certificate-authority': 'ca.crt',

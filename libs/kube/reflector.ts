@@ -13,6 +13,8 @@ export interface ReflectorOptions<T> extends Omit<ListOptions, 'signal'> {
   keep?: (object: T) => T | undefined;
   /** Stores nothing and begins at the present: listeners hear of each object as it is written. */
   passing?: boolean;
+  /** Runs before each list and each watch, which it may refuse. */
+  beforeConnecting?: () => Promise<void>;
   onError?: (error: unknown) => void;
   /** Has the server end each watch after a short time, so that one which has died in silence is soon found out. */
   isVigilant?: boolean;
@@ -66,6 +68,7 @@ export class Reflector<T extends KubeObject> extends Store<T> {
     for (let failures = 0; !signal.aborted;) {
       const startedAt = Date.now();
       try {
+        await this.options.beforeConnecting?.();
         if (mustList) await (this.options.passing ? this.skipToNow() : this.list());
         mustList = false;
         this.isSynced = true;

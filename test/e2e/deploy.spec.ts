@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { mkdtempDisposableSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +8,7 @@ import { COMPOSE, programPath, PROMETHEUS } from '#setup/programs';
 import { ROOT } from '#setup/root';
 import { CHART } from '../support/chart.ts';
 import { attempt, output } from '../support/command.ts';
+import { eventually } from '../support/eventually.ts';
 
 const REQUIRED = ['--set=image.repository=example.com/vcm', '--set=gateway.url=https://k8s.example.com'];
 const render = (...flags) => attempt(['helm', 'template', 'vcm', CHART, '--kube-version=1.34.0', ...flags]);
@@ -28,8 +30,15 @@ test("Prometheus accepts the alert rules and the dashboard's queries", async () 
   const rules = panels.map(({ id, targets: [{ expr }] }) => ({ record: `panel_${id}`, expr }));
   using dir = mkdtempDisposableSync(join(tmpdir(), 'vcm-test-'));
   writeFileSync(join(dir.path, 'rules.yaml'), stringify({ groups: [...groups, { name: 'panels', rules }] }));
-  const verdict = await output([programPath(PROMETHEUS, 'promtool'), 'check', 'rules', join(dir.path, 'rules.yaml')]);
-  expect(verdict).toContain(`SUCCESS: ${groups[0].rules.length + rules.length} rules`);
+  writeFileSync(join(dir.path, 'prometheus.yml'), 'rule_files: [rules.yaml]');
+  const server = spawn(programPath(PROMETHEUS, 'prometheus'), ['--web.listen-address=127.0.0.1:9999'], {
+    cwd: dir.path,
+    stdio: 'ignore',
+  });
+  await eventually(async () => {
+    const { data } = await (await fetch('http://127.0.0.1:9999/api/v1/rules')).json();
+    expect(data.groups.flatMap((group) => group.rules)).toHaveLength(groups[0].rules.length + rules.length);
+  }, 30).finally(() => server.kill('SIGKILL'));
 });
 
 test('Compose accepts its file, which opens ports on loopback alone', async () => {

@@ -29,7 +29,7 @@ const large = (name) => ({
 });
 
 async function fill(nameOf) {
-  for (let number = 0; number < 500; number++) await client.apply(CONFIG_MAPS, large(nameOf(number)));
+  for (let number = 0; number < 500; number++) await client.apply(CONFIG_MAPS, large(nameOf()));
 }
 
 test('an etcd that is full of history takes writes again by itself', async () => {
@@ -40,8 +40,9 @@ test('an etcd that is full of history takes writes again by itself', async () =>
 
 test('one that is full of objects says so, and recovers when some are deleted', async () => {
   const storage = async () => (await vcm.call('GET', dev.path)).conditions.find(({ type }) => type === 'StorageReady');
+  let made = 0;
   await eventually(async () => {
-    await expect(fill((number) => `kept-${number}`)).rejects.toThrow('database space exceeded');
+    await expect(fill(() => `kept-${made++}`)).rejects.toThrow('database space exceeded');
     expect(await storage()).toMatchObject({ reason: 'Full', message: expect.stringContaining('16Mi') });
   }, 90);
   await dev.run('delete configmaps --all --wait=false');

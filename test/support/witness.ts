@@ -84,7 +84,7 @@ export class Witness {
         const copies = (await host.list(resource, { namespace: cluster.superName() })).filter(originOf);
         expect(byUid(copies, originUid, factsOf)).toEqual(byUid(sources, ({ metadata }) => metadata.uid, factsOf));
       }
-      expect(await cluster.sh('bystander', 'curl -sm 3 http://bystander')).toBe('bystander');
+      expect(await cluster.sh('bystander', 'curl -sm 3 http://bystander.default')).toBe('bystander');
       await this.expectNoOrphanNamespaces();
     }, 90);
     const stored = (

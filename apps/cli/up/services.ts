@@ -67,7 +67,7 @@ export async function startServices(
         system,
         log,
       });
-  cleanUp.use(startReconciler({ ...common, driver, host, system, etcdSize }));
+  cleanUp.use(startReconciler({ ...common, driver, host, system }));
 
   const identity = identityIn(options.tlsDir);
   const gatewayUrl = options.gatewayUrl ?? `https://${reachable(options.gatewayHost, options.gatewayPort)}`;

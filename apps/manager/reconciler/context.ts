@@ -19,7 +19,6 @@ export interface ReconcilerOptions {
   system: SystemObjects;
   /** Keys are the ids of clusters. */
   shares: Shares;
-  etcdSize: number;
   registry: Registry;
   log: Logger;
 }
@@ -30,7 +29,7 @@ export interface Context extends ReconcilerOptions {
   revisit: (id: string, afterMs?: number) => void;
   /** Lets only so many starts be under way at a time. */
   starts: LimitFunction;
-  metrics: { etcdBytes: Map<string, number> };
+  metrics: { etcdFullness: Map<string, number> };
   /** Aborted when the reconciler stops. */
   signal: AbortSignal;
 }

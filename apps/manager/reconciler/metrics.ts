@@ -5,9 +5,9 @@ import type { Context, ReconcilerOptions } from './context.ts';
 type Sample = [value: number | undefined, labels?: Record<string, string>];
 
 /** Each manager reports the clusters that it holds. */
-export function clusterMetrics({ registry, directory, shares, etcdSize }: ReconcilerOptions): Context['metrics'] {
-  const etcdBytes = new Map<string, number>();
-  directory.onChange((id) => directory.get(id) ?? etcdBytes.delete(id));
+export function clusterMetrics({ registry, directory, shares }: ReconcilerOptions): Context['metrics'] {
+  const etcdFullness = new Map<string, number>();
+  directory.onChange((id) => directory.get(id) ?? etcdFullness.delete(id));
 
   function gauge(name: string, help: string, more: string[], samplesOf: (record: ClusterRecord) => Sample[]): void {
     const made: Gauge = new Gauge({
@@ -33,8 +33,8 @@ export function clusterMetrics({ registry, directory, shares, etcdSize }: Reconc
   gauge('certificate_expiry_seconds', "When an awake cluster's certificates end", [], ({ certifiedUntil, sleep }) => [
     [certifiedUntil && !sleep ? certifiedUntil.getTime() / 1000 : undefined],
   ]);
-  gauge('etcd_fullness_ratio', 'The share of its quota that a cluster has in etcd', [], ({ id }) =>
-    etcdBytes.has(id) ? [[(etcdBytes.get(id) ?? 0) / etcdSize]] : [],
-  );
-  return { etcdBytes };
+  gauge('etcd_fullness_ratio', 'The share of its quota that a cluster has in etcd', [], ({ id }) => [
+    [etcdFullness.get(id)],
+  ]);
+  return { etcdFullness };
 }

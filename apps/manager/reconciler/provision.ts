@@ -4,6 +4,7 @@ import { setCondition } from '#libs/db/conditions';
 import { describeError } from '#libs/runtime/errors';
 import { until } from '#libs/runtime/until';
 import type { Context } from './context.ts';
+import { tendStorage } from './storage.ts';
 import { ensureNetwork } from './system-namespace.ts';
 
 // After each round, a cause that only someone else can mend is shown. After the last, any cause is.
@@ -53,6 +54,8 @@ async function patiently(
 async function bringUp(context: Context, record: ClusterRecord): Promise<{ plane: ControlPlane; warning?: string }> {
   const { id, endpoint, certifiedUntil, conditions } = record;
   const plane = await run(context, record);
+  // Before the check of readiness, which a full etcd may be the cause of.
+  await tendStorage(context, record, plane);
   // The syncer fills its caches while the API server is still getting ready.
   if (endpoint !== plane.endpoint) await patiently(context, id, plane, () => plane.isServing());
   if (endpoint !== plane.endpoint || certifiedUntil?.getTime() !== plane.certifiedUntil.getTime()) {

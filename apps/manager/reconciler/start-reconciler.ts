@@ -10,7 +10,6 @@ import { clusterMetrics } from './metrics.ts';
 import { keepPoolFilled } from './pool.ts';
 import { provision } from './provision.ts';
 import { followSchedule, sleepIfIdle } from './sleep-timers.ts';
-import { tendStorage } from './storage.ts';
 import { tearDown } from './tear-down.ts';
 
 /** Control planes that are our child processes ended with the last run, whatever their records say. */
@@ -29,7 +28,7 @@ async function reconcile(context: Context, id: string): Promise<void> {
   if (record.deletedAt) return tearDown(context, record);
   if (await followSchedule(context, record)) return;
   if (record.sleep) return fallAsleep(context, record, record.sleep);
-  await tendStorage(context, record, await provision(context, record));
+  await provision(context, record);
   await sleepIfIdle(context, record);
 }
 

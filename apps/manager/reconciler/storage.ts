@@ -11,11 +11,12 @@ const TEND_EVERY_MS = 10_000;
 const tendedAt = new WeakMap<ControlPlane, number>();
 
 async function tend(context: Context, record: ClusterRecord, plane: ControlPlane): Promise<void> {
-  const { database, etcdSize, metrics } = context;
+  const { database, metrics } = context;
+  const { etcdSize } = plane;
   await using connections = new AsyncDisposableStack();
   const members = (await plane.connectToEtcd()).map((member) => connections.use(member));
   const { bytes, isFull } = await tendEtcd(members, etcdSize);
-  metrics.etcdBytes.set(record.id, bytes);
+  metrics.etcdFullness.set(record.id, bytes / etcdSize);
   const message = `Its etcd has reached ${formatBytes(etcdSize)}, and takes only reads and deletes. Delete some objects.`;
   if (isFull) await setCondition(database, record, 'StorageReady', { status: false, reason: 'Full', message });
   else if (record.conditions.StorageReady)
@@ -30,6 +31,6 @@ export async function tendStorage(context: Context, record: ClusterRecord, plane
   context.revisit(record.id, dueInMs > 0 ? dueInMs : TEND_EVERY_MS);
   if (dueInMs > 0) return;
   await tend(context, record, plane).catch((error: unknown) =>
-    context.log.warn({ cluster: record.id, cause: describeError(error) }, 'Cannot look after an etcd'),
+    context.log.info({ cluster: record.id, cause: describeError(error) }, 'Cannot look after an etcd'),
   );
 }

@@ -26,6 +26,11 @@ spec:
         && 'vcm.io/installation' in each.metadata.labels
         && each.metadata.labels['pod-security.kubernetes.io/enforce'] == 'baseline'))
       message: vcm may act only in the namespaces of virtual clusters
+    # The answer to a patch shows the Secret.
+    - expression: >-
+        request.resource.resource != 'secrets' || request.userInfo.username != '{{ $account }}-manager'
+        || 'vcm.io/control-plane' in namespaceObject.metadata.labels
+      message: the manager may write only the Secrets of control planes
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

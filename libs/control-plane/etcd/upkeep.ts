@@ -14,7 +14,9 @@ export interface StorageUse {
   isFull: boolean;
 }
 
-async function measure(member: EtcdClient): Promise<{ size: number; inUse: number; revision: string }> {
+type Measures = { size: number; inUse: number; revision: string };
+
+async function measure(member: EtcdClient): Promise<Measures> {
   const { size, sizeInUse, header } = await member.call('Maintenance/Status', {}, STATUS_TIMEOUT_MS);
   return { size: Number(size), inUse: Number(sizeInUse), revision: header.revision };
 }
@@ -27,25 +29,35 @@ export async function compact(member: EtcdClient): Promise<void> {
   });
 }
 
+/** The members that answer, with their sizes. */
+async function survey(members: EtcdClient[]): Promise<(Measures & { member: EtcdClient })[]> {
+  const replies = await Promise.allSettled(members.map(async (member) => ({ member, ...(await measure(member)) })));
+  return replies.flatMap((reply) => (reply.status === 'fulfilled' ? reply.value : []));
+}
+
 /**
  * The API server compacts every five minutes. This compacts sooner when space is tight, gives freed space back, and
- * lifts the alarm of a full quota. It throws unless all members answer: defragmenting stops one for a moment.
+ * lifts the alarm of a full quota.
  */
 export async function tendEtcd(members: EtcdClient[], quota: number): Promise<StorageUse> {
-  const [first] = members;
-  if (!first) throw new Error('The etcd has no members');
-  let states = await Promise.all(members.map(measure));
+  let states = await survey(members);
+  const first = states[0]?.member;
+  if (!first) throw new Error('No member of the etcd answers');
   const largest = (of: 'size' | 'inUse'): number => Math.max(...states.map((state) => state[of]));
   const { alarms } = await first.call('Maintenance/Alarm', { action: LIST_ALARMS }, STATUS_TIMEOUT_MS);
   const raised = alarms.filter(({ alarm }) => alarm === NO_SPACE);
   const isTight = raised.length > 0 || largest('size') > quota * TIGHT;
-  if (isTight) await compact(first);
-  if (isTight) states = await Promise.all(members.map(measure));
-  for (const [index, { size, inUse }] of states.entries()) {
-    const member = members[index];
-    if (!member || size - inUse < quota * WORTH_RECLAIMING || (!isTight && inUse > size / 2)) continue;
+  if (isTight) {
+    await compact(first);
+    states = await survey(members);
+  }
+  // Defragmenting stops a member for a moment, and with another one down that stops all writes.
+  const mayPause = states.length === members.length || raised.length > 0;
+  for (const state of mayPause ? states : []) {
+    const { member, size, inUse } = state;
+    if (size - inUse < quota * WORTH_RECLAIMING || (!isTight && inUse > size / 2)) continue;
     await member.call('Maintenance/Defragment', {});
-    states[index] = await measure(member);
+    Object.assign(state, await measure(member));
   }
   const isFull = raised.length > 0 && largest('size') > quota * FULL;
   for (const alarm of isFull ? [] : raised) await first.call('Maintenance/Alarm', { action: DISARM, ...alarm });

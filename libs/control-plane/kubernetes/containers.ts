@@ -13,9 +13,11 @@ type Check = Pick<NonNullable<Container['livenessProbe']>, 'httpGet' | 'tcpSocke
 
 const https = (port: number, path: string): Check => ({ httpGet: { scheme: 'HTTPS', port, path } });
 
-// etcd's own check fails while its quota is full, which no restart mends.
 const CHECKS: Record<ProgramName, { alive: Check; ready?: Check }> = {
-  etcd: { alive: { tcpSocket: { port: ETCD_PORTS.metrics } }, ready: { tcpSocket: { port: ETCD_PORTS.metrics } } },
+  etcd: {
+    alive: { httpGet: { port: ETCD_PORTS.metrics, path: '/metrics' } },
+    ready: { httpGet: { port: ETCD_PORTS.metrics, path: '/health?exclude=NOSPACE' } },
+  },
   'kube-apiserver': { alive: https(POD_PORTS.api, '/livez?exclude=etcd'), ready: https(POD_PORTS.api, '/readyz') },
   'kube-controller-manager': { alive: https(CONTROLLERS_PORT, '/healthz') },
   coredns: { alive: { tcpSocket: { port: POD_PORTS.dns } }, ready: { tcpSocket: { port: POD_PORTS.dns } } },

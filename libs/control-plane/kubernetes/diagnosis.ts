@@ -49,6 +49,11 @@ export async function whyMissing(host: KubeClient, set: ObjectRef, podName: stri
 /** Why a pod's programs are not all running. */
 export async function whyDown(host: KubeClient, pod: Pod): Promise<Error> {
   const { metadata, spec, status } = pod;
+  if (Date.now() - Date.parse(metadata.deletionTimestamp ?? '') > 30_000) {
+    return new Error(
+      `The pod ${metadata.name} is stuck on the node ${spec.nodeName}. If that is dead, the operator must delete it.`,
+    );
+  }
   if (metadata.deletionTimestamp) return new Error(`The pod ${metadata.name} is being replaced`);
   if (!spec.nodeName) return whyUnscheduled(host, pod);
   for (const { name, image, state, lastState } of status?.containerStatuses ?? []) {

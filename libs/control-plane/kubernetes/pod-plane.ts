@@ -1,10 +1,19 @@
 import { KubeClient } from '#libs/kube/client';
 import { tolerate } from '#libs/kube/kube-error';
 import type { Labels, Pod, StatefulSet } from '#libs/kube/objects';
-import { DISRUPTION_BUDGETS, NETWORK_POLICIES, PODS, SECRETS, SERVICES, STATEFUL_SETS } from '#libs/kube/resources';
+import {
+  CLAIMS,
+  DISRUPTION_BUDGETS,
+  NETWORK_POLICIES,
+  PODS,
+  SECRETS,
+  SERVICES,
+  STATEFUL_SETS,
+} from '#libs/kube/resources';
 import { expiryOf, issueCertificate } from '#libs/pki/certificates';
 import { until } from '#libs/runtime/until';
-import { digest, systemNamespace } from '#libs/translate/names';
+import { contains } from '#libs/translate/compare';
+import { systemNamespace } from '#libs/translate/names';
 import { OUR_DOMAIN } from '#libs/translate/ownership';
 import { conditionOf } from '#libs/translate/pod/lifecycle';
 import { POD_PORTS } from '#libs/translate/service';
@@ -21,7 +30,15 @@ import { isUp, whyDown, whyMissing } from './diagnosis.ts';
 import { etcdMembersOf, layoutOf, podNamesOf, type Group } from './layout.ts';
 import { fenceOf, memberService } from './network.ts';
 import type { KubernetesSettings } from './settings.ts';
-import { disruptionBudgetOf, secretOf, statefulSetOf, type Workload } from './workload.ts';
+import {
+  disruptionBudgetOf,
+  hasNoneToSpare,
+  inputsOf,
+  quotaThatFits,
+  secretOf,
+  statefulSetOf,
+  type Workload,
+} from './workload.ts';
 
 // On a group's pods: what their files were made from, and when the certificates among them end.
 const INPUTS = `${OUR_DOMAIN}/inputs`;
@@ -31,8 +48,13 @@ const PING_MS = 500;
 
 const stampOf = (set: StatefulSet | undefined): Labels => set?.spec.template.metadata?.annotations ?? {};
 
-async function programsOf(spec: ClusterSpec, etcdRing: EtcdRing, settings: KubernetesSettings): Promise<Program[]> {
-  const { agent, dnsUpstreams, etcdSize } = settings;
+async function programsOf(
+  spec: ClusterSpec,
+  etcdRing: EtcdRing,
+  etcdSize: number,
+  settings: KubernetesSettings,
+): Promise<Program[]> {
+  const { agent, dnsUpstreams } = settings;
   const programs = await describeVirtualCluster({
     ...spec,
     etcdRing,
@@ -61,6 +83,7 @@ export class PodPlane implements ControlPlane {
   private constructor(
     readonly spec: ClusterSpec,
     readonly endpoint: string,
+    readonly etcdSize: number,
     private readonly ring: EtcdRing,
     private readonly programs: Program[],
     private readonly client: KubeClient,
@@ -77,16 +100,27 @@ export class PodPlane implements ControlPlane {
     const ring = { members: etcdMembersOf(layoutOf(spec.highAvailability)), authority: spec.keys.etcdCa };
     const endpoint = `https://${hostAndPort(spec.apiIp, 443)}`;
     const client = new KubeClient(await adminConnection(endpoint, spec.keys, 'vcm:manager'));
-    return new PodPlane(spec, endpoint, ring, await programsOf(spec, ring, settings), client, system, settings);
+    const claims = await system.client.list(CLAIMS, {
+      namespace: systemNamespace(spec.id),
+      labelSelector: system.selector,
+    });
+    const etcdSize = Math.min(settings.etcdSize, ...claims.map(quotaThatFits));
+    return new PodPlane(
+      spec,
+      endpoint,
+      etcdSize,
+      ring,
+      await programsOf(spec, ring, etcdSize, settings),
+      client,
+      system,
+      settings,
+    );
   }
 
   /** Writes whatever is missing or has been changed. The fence goes before the pods. */
   async apply(): Promise<void> {
     const { spec, system, settings, ring } = this;
-    const services = await Promise.all(
-      ring.members.map((name) => system.ensure(SERVICES, memberService(spec.id, name))),
-    );
-    this.memberIps = services.map((service) => service.spec.clusterIP ?? '');
+    this.memberIps = await Promise.all(ring.members.map((member) => this.addressOf(member)));
     const owner = { installationId: system.installationId, clusterId: spec.id };
     await system.ensure(NETWORK_POLICIES, fenceOf(owner, this.memberIps, settings));
     const expiries = await Promise.all(this.layout.map((group) => this.applyGroup(this.workloadOf(group))));
@@ -124,6 +158,22 @@ export class PodPlane implements ControlPlane {
     return this.client.close();
   }
 
+  /** A Service that was deleted asks for the address that the pods know. */
+  private async addressOf(member: string): Promise<string> {
+    const { system, spec, namespace } = this;
+    const existing = await system.get(SERVICES, { namespace, name: member });
+    const { hostAliases = [] } =
+      (await system.get(STATEFUL_SETS, { namespace, name: 'etcd' }))?.spec.template.spec ?? {};
+    const known = !existing && hostAliases.find(({ hostnames }) => hostnames?.includes(memberHost(member)))?.ip;
+    const wanted = memberService(spec.id, member);
+    const asBefore = {
+      metadata: { ...wanted.metadata, labels: system.labels },
+      spec: { ...wanted.spec, clusterIP: known || '' },
+    };
+    if (known) await system.client.create(SERVICES, asBefore).catch(tolerate(409, 422));
+    return (await system.ensure(SERVICES, wanted)).spec.clusterIP ?? '';
+  }
+
   private workloadOf(group: Group): Workload {
     const { spec, ring, settings, memberIps } = this;
     const members = ring.members.map((member, index) => ({
@@ -139,16 +189,14 @@ export class PodPlane implements ControlPlane {
     };
   }
 
-  /** Certificates differ each time they are issued, which is no reason to restart. Resolves to when they end. */
+  /** Resolves to when the group's certificates end. */
   private async applyGroup(workload: Workload): Promise<number> {
     const { system, settings } = this;
     const secret = secretOf(workload);
     const current = await system.get(STATEFUL_SETS, secret.metadata);
-    const plainFiles = workload.programs.flatMap(({ files }) =>
-      Object.entries(files).map(([name, text]) => (/\.(crt|key|kubeconfig)$/.test(name) ? name : text)),
-    );
-    const inputs = digest(JSON.stringify([this.spec.keys, plainFiles]));
     let stamp = stampOf(current);
+    const inputs = inputsOf(workload, settings);
+    if (current && hasNoneToSpare(current)) return Date.parse(stamp[CERTIFIED_UNTIL] ?? '');
     if (stamp[INPUTS] !== inputs) {
       await system.client.apply(SECRETS, secret);
       stamp = {
@@ -182,8 +230,12 @@ export class PodPlane implements ControlPlane {
       pod.metadata.ownerReferences?.[0]?.uid === set?.metadata.uid &&
       // The pods of a node that has gone silent still show as running.
       (group.replicas === 1 || conditionOf(pod, 'Ready')?.status === 'True');
-    const down = (await this.podsOf(group)).filter(([, pod]) => !counts(pod));
+    const pods = await this.podsOf(group);
+    const down = pods.filter(([, pod]) => !counts(pod));
     const [name, pod] = down[0] ?? [];
+    const [outdated] = pods.find(([, each]) => !contains(each?.metadata.annotations, stampOf(set))) ?? [];
+    if (!name && outdated)
+      return { isEnough: group.replicas > 1, fault: new Error(`The pod ${outdated} is to be replaced`) };
     if (!name) return { isEnough: true };
     const fault = await (pod ? whyDown(host, pod) : whyMissing(host, ref, name));
     // Secrets are not watched, so that the manager needs no right to read them.

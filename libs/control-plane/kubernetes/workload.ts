@@ -1,5 +1,6 @@
-import type { DisruptionBudget, Labels, PodSpec, Secret, StatefulSet } from '#libs/kube/objects';
-import { systemNamespace } from '#libs/translate/names';
+import type { Claim, DisruptionBudget, Labels, PodSpec, Secret, StatefulSet } from '#libs/kube/objects';
+import { parseQuantity } from '#libs/kube/quantity';
+import { digest, systemNamespace } from '#libs/translate/names';
 import { OUR_DOMAIN } from '#libs/translate/ownership';
 import { SERVES_LABELS } from '#libs/translate/service';
 import type { ClusterSpec } from '../driver.ts';
@@ -12,6 +13,10 @@ export const GROUP_LABEL = `${OUR_DOMAIN}/group`;
 const NOBODY = 65_534;
 // The database, its copy while it is defragmented, and the log.
 const volumeSizeFor = (quota: number): string => `${Math.ceil((2 * quota) / 2 ** 30) + 1}Gi`;
+
+/** A volume keeps its size when the operator raises the quota. */
+export const quotaThatFits = ({ spec }: Claim): number =>
+  (parseQuantity(spec.resources?.requests?.storage ?? '0') - 2 ** 30) / 2;
 
 /** One group of a cluster's programs, with all that is needed to describe its pods. */
 export interface Workload {
@@ -117,3 +122,15 @@ export function disruptionBudgetOf(workload: Workload): DisruptionBudget {
     spec: { maxUnavailable: 1, selector: selectorOf(workload), unhealthyPodEvictionPolicy: 'AlwaysAllow' },
   };
 }
+
+/** A digest of all that the pods are made from. Certificates differ each time they are issued, and are left out. */
+export function inputsOf(workload: Workload, settings: KubernetesSettings): string {
+  const plainFiles = workload.programs.flatMap(({ files }) =>
+    Object.entries(files).map(([name, text]) => (/\.(crt|key|kubeconfig)$/.test(name) ? name : text)),
+  );
+  return digest(JSON.stringify([workload.spec.keys, plainFiles, podSpecOf(workload, settings)]));
+}
+
+/** Replacing a member while another is down would lose the quorum. A rollout that is stuck may be mended. */
+export const hasNoneToSpare = ({ spec, status }: StatefulSet): boolean =>
+  spec.replicas === 3 && status?.readyReplicas === 2 && status.currentRevision === status.updateRevision;

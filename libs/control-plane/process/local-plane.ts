@@ -71,6 +71,10 @@ export class LocalPlane implements ControlPlane {
     return endpointOf(this.plane);
   }
 
+  get etcdSize(): number {
+    return this.plane.etcdSize;
+  }
+
   isServing(): Promise<boolean> {
     return answersPing(this.client);
   }

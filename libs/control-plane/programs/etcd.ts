@@ -1,5 +1,5 @@
 import { issueCertificate } from '#libs/pki/certificates';
-import { extended, pemFiles, type EtcdRing, type Program } from '../program.ts';
+import { extended, pemFiles, type EtcdRing, type Plane, type Program } from '../program.ts';
 
 // Sockets in the control plane's private directory: nothing on the network reaches etcd. It wants a port in their names.
 export const ETCD_SOCKET = 'etcd-client:0';
@@ -68,8 +68,11 @@ async function onNetwork({ members, authority }: EtcdRing): Promise<Partial<Prog
   };
 }
 
-export async function etcd(ring?: EtcdRing): Promise<Program> {
-  return extended(SHARED, ring ? await onNetwork(ring) : { flags: ON_SOCKETS });
+export async function etcd({ etcdRing: ring, etcdSize }: Plane): Promise<Program> {
+  return extended(
+    extended(SHARED, { flags: { 'quota-backend-bytes': Math.round(etcdSize) } }),
+    ring ? await onNetwork(ring) : { flags: ON_SOCKETS },
+  );
 }
 
 /** What an API server needs to reach that etcd. */

@@ -15,16 +15,33 @@ import { identityIn, oidcOf, readPodSettings } from '../common.ts';
 import { readPolicy } from '../policy-file.ts';
 import { DRAIN, gatewayUrlOf, leaseOf, prepareToShare, type Replica } from '../replica.ts';
 
-async function driverSettings({ options, common }: Replica, reader: KubeClient): Promise<KubernetesSettings> {
-  const { namespace, release, agentPort: port, dnsUpstreams } = options;
+async function agentAddress({ options: { namespace, release } }: Replica, reader: KubeClient): Promise<string> {
   const name = `${release}-agent`;
   const address = (await reader.get(SERVICES, { namespace, name }))?.spec.clusterIP;
   if (!address)
     throw new UserError(`There is no Service ${namespace}/${name}, by which control planes reach the syncers.`);
+  return address;
+}
+
+async function driverSettings(replica: Replica, reader: KubeClient): Promise<KubernetesSettings> {
+  const { options, common } = replica;
+  const { namespace, release, agentPort: port, dnsUpstreams } = options;
+  const agent = {
+    address: await agentAddress(replica, reader),
+    port,
+    authority: common.database.installation.keys.agentCa,
+  };
+  // The Service may be made anew, at another address.
+  const follow = (): void =>
+    void agentAddress(replica, reader).then(
+      (address) => (agent.address = address),
+      () => undefined,
+    );
+  setInterval(follow, 10_000).unref();
   return {
     pods: await readPodSettings(options),
     etcdSize: (await readPolicy(options.policy)).etcdSize,
-    agent: { address, port, authority: common.database.installation.keys.agentCa },
+    agent,
     home: { namespace, labels: { 'app.kubernetes.io/instance': release } },
     dnsUpstreams,
   };
@@ -57,7 +74,7 @@ export async function start(replica: Replica): Promise<void> {
 
   const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
   const driver = new KubernetesDriver(system, settings);
-  cleanUp.use(startReconciler({ ...common, driver, host, system, shares, etcdSize: settings.etcdSize }));
+  cleanUp.use(startReconciler({ ...common, driver, host, system, shares }));
   const workersOf = async (role: 'manager' | 'syncer'): Promise<string[]> =>
     liveWorkersIn(await plain.get(LEASES, leaseOf(replica, role)));
   const workers = async (): Promise<Record<string, string[]>> => ({
