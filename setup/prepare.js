@@ -21,9 +21,10 @@ const install = async ({ node, tests }) => {
     programs.ETCD,
     programs.COREDNS,
     programs.KUBECTL,
+    programs.HELM,
     ...Object.values(programs.KUBERNETES_RELEASES).map(programs.kubernetesServer),
     ...(isRoot && node ? [programs.KUBERNETES_NODE] : []),
-    ...(tests ? [programs.HELM, programs.COMPOSE, programs.PROMETHEUS] : []),
+    ...(tests ? [programs.SEAWEEDFS, programs.COMPOSE, programs.PROMETHEUS] : []),
   ]);
   if (isRoot) installSystemPackages({ ...(node && NODE_PACKAGES), ...(tests && TEST_PACKAGES) });
   if (!hasRecentNode) process.env.PATH = dirname(NODE_PATH) + delimiter + process.env.PATH;

@@ -25,6 +25,7 @@ export const POSTGRES = programSet('postgresql', '18.6');
 export const NODE = programSet('nodejs', '24.16.0');
 export const HELM = programSet('kubernetes-helm', '4.2.0');
 
+export const SEAWEEDFS = programSet('seaweedfs', '4.18');
 export const COMPOSE = programSet('docker-compose', '5.5.1');
 export const PROMETHEUS = programSet('prometheus', '2.34.0');
 

@@ -25,6 +25,7 @@ export function layoutOf(
   | 'token'
   | 'postgres'
   | 'superCluster'
+  | 'snapshots'
   | 'clusters',
   string
 > {
@@ -37,6 +38,7 @@ export function layoutOf(
     token: join(dataDir, 'admin-token'),
     postgres: join(dataDir, 'postgres'),
     superCluster: join(dataDir, 'super'),
+    snapshots: join(dataDir, 'snapshots'),
     clusters: join(dataDir, 'clusters'),
   };
 }

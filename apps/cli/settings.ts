@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 
 /** A parser that takes a value as it is, if `isValid` does. */
@@ -20,6 +21,14 @@ const issuerUrl = checked(
 );
 const days = (text: string): number =>
   Number(checked(() => /^[1-9]\d{0,4}$/.test(text), 'Give a whole number of days.')(text));
+const seconds = (text: string): number =>
+  Number(checked(() => /^[1-9]\d{1,7}$/.test(text), 'Give a whole number of seconds, from 10.')(text));
+const yesOrNo = (text: string): boolean =>
+  checked(() => /^(true|false)$/.test(text), 'Give true or false.')(text) === 'true';
+const snapshotStore = (text: string): string =>
+  text === 'database' || /^s3:\/\/[a-z0-9]/.test(text)
+    ? text
+    : resolve(checked(() => !text.includes('://'), 'Give a directory, s3://BUCKET/PREFIX, or "database".')(text));
 const dnsServer = checked((text) => isIP(text) || isIP(text.replace(/^\[|\]?:\d+$/g, '')), 'Give IP or IP:PORT.');
 
 /** Every flag is a variable too: --data-dir is VCM_DATA_DIR. */
@@ -47,6 +56,9 @@ export interface ServerOptions {
   oidcClientId?: string;
   oidcUsernameClaim: string;
   oidcGroupsClaim: string;
+  snapshotStore?: string;
+  certificateSeconds: number;
+  gitops?: boolean;
   auditDays: number;
   logLevel: string;
 }
@@ -71,6 +83,13 @@ export const serverSettings = (host: string): Option[] => [
   setting('--oidc-client-id <id>', 'the audience that ID tokens must have'),
   setting('--oidc-username-claim <claim>', 'what names a user').default('email'),
   setting('--oidc-groups-claim <claim>', "what lists a user's groups").default('groups'),
+  setting('--snapshot-store <place>', 'a directory, s3://BUCKET/PREFIX, or "database"').argParser(snapshotStore),
+  setting('--certificate-seconds <seconds>', "the life of control planes' certificates")
+    .argParser(seconds)
+    .default(365 * 86_400),
+  setting('--gitops [on]', 'follow VirtualCluster and ClusterVersion resources in the super cluster: true or false')
+    .argParser(yesOrNo)
+    .preset('true'),
   setting('--audit-days <days>', 'how long the audit log is kept').argParser(days).default(90),
   setting('--log-level <level>', 'the least that is logged')
     .choices(['debug', 'info', 'warn', 'error'])

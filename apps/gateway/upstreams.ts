@@ -2,6 +2,7 @@ import { connectionTo, frontProxyCertificate } from '#libs/control-plane/access'
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import { isAsleep, type ClusterRecord } from '#libs/db/cluster-record';
 import type { Database } from '#libs/db/database';
+import { isHalted } from '#libs/db/operation';
 import { wake } from '#libs/db/sleep';
 import { KubeError } from '#libs/kube/kube-error';
 import { Upstream } from '#libs/kube/proxy';
@@ -26,7 +27,7 @@ const isServing = (record: ClusterRecord): boolean => hasApiServer(record) && 'S
 
 /** The connections to each virtual cluster's API server. */
 export class Upstreams {
-  private readonly open = new Map<string, { endpoint: string; upstreams: Promise<ClusterUpstreams> }>();
+  private readonly open = new Map<string, { endpoint: string; keys: string; upstreams: Promise<ClusterUpstreams> }>();
   private readonly stopListening: () => void;
 
   constructor(
@@ -37,7 +38,8 @@ export class Upstreams {
       const record = directory.get(id);
       // A sleep that is called off at the last moment leaves the same API server running, and its calls with it.
       const hasMoved = record?.endpoint && record.endpoint !== this.open.get(id)?.endpoint;
-      if (!record || isGone(record) || isAsleep(record) || hasMoved) this.drop(id);
+      const hasNewKeys = record?.keys !== this.open.get(id)?.keys;
+      if (!record || isGone(record) || isAsleep(record) || isHalted(record) || hasMoved || hasNewKeys) this.drop(id);
     });
   }
 
@@ -58,7 +60,7 @@ export class Upstreams {
     if (!endpoint || !hasApiServer(record)) {
       throw new KubeError(503, 'ServiceUnavailable', 'The cluster is not up. "vcm get" tells why.');
     }
-    const entry = this.open.get(id) ?? { endpoint, upstreams: this.connect(record, endpoint) };
+    const entry = this.open.get(id) ?? { endpoint, keys: record.keys, upstreams: this.connect(record, endpoint) };
     this.open.set(id, entry);
     return entry.upstreams;
   }

@@ -6,12 +6,16 @@ import { AccessGuard } from './auth/access.guard.ts';
 import { BearerStrategy } from './auth/bearer.strategy.ts';
 import { OidcStrategy } from './auth/oidc.strategy.ts';
 import { UsageController } from './budgets/usage.controller.ts';
+import { ChangesService } from './clusters/changes.service.ts';
 import { ClustersController } from './clusters/clusters.controller.ts';
 import { ClustersService } from './clusters/clusters.service.ts';
+import { CreationService } from './clusters/creation.service.ts';
 import { LogsController } from './clusters/logs.controller.ts';
 import { NamespacesController } from './clusters/namespaces.controller.ts';
+import { OperationsController } from './clusters/operations.controller.ts';
 import { VersionsController } from './clusters/versions.controller.ts';
 import { VersionsService } from './clusters/versions.service.ts';
+import { EventsController } from './events/events.controller.ts';
 import { KeysController } from './keys/keys.controller.ts';
 import { KeysService } from './keys/keys.service.ts';
 import { PlatformKeysController } from './keys/platform-keys.controller.ts';
@@ -20,9 +24,15 @@ import { KubeconfigsService } from './kubeconfigs/kubeconfigs.service.ts';
 import { AdministratorsController } from './members/administrators.controller.ts';
 import { MembersController } from './members/members.controller.ts';
 import { MembersService } from './members/members.service.ts';
+import { MeteringController } from './metering/metering.controller.ts';
 import { SleepController } from './sleep/sleep.controller.ts';
+import { SnapshotsController } from './snapshots/snapshots.controller.ts';
+import { SnapshotsService } from './snapshots/snapshots.service.ts';
 import { DiagnosisController } from './system/diagnosis.controller.ts';
 import { SystemController } from './system/system.controller.ts';
+import { AddOnsController } from './templates/add-ons.controller.ts';
+import { TemplatesController } from './templates/templates.controller.ts';
+import { TemplatesService } from './templates/templates.service.ts';
 import { TenantsController } from './tenants/tenants.controller.ts';
 import { TenantsService } from './tenants/tenants.service.ts';
 
@@ -35,10 +45,16 @@ import { TenantsService } from './tenants/tenants.service.ts';
     KeysController,
     ClustersController,
     SleepController,
+    OperationsController,
+    SnapshotsController,
+    EventsController,
     KubeconfigsController,
     NamespacesController,
     LogsController,
     VersionsController,
+    TemplatesController,
+    AddOnsController,
+    MeteringController,
     AuditController,
     AdministratorsController,
     PlatformKeysController,
@@ -53,6 +69,10 @@ import { TenantsService } from './tenants/tenants.service.ts';
     TenantsService,
     KeysService,
     ClustersService,
+    CreationService,
+    ChangesService,
+    SnapshotsService,
+    TemplatesService,
     KubeconfigsService,
     VersionsService,
   ],

@@ -4,14 +4,17 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Registry } from 'prom-client';
+import { LARGEST_ADD_ON_BYTES } from '#libs/contract/add-ons';
 import { AuditTrail } from '#libs/db/audit-trail';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { Database } from '#libs/db/database';
+import { PendingSnapshots } from '#libs/db/snapshots';
 import type { KeyPair } from '#libs/pki/certificates';
 import { drainerOf, type Drain } from '#libs/runtime/drain';
 import { describeError } from '#libs/runtime/errors';
 import { listen } from '#libs/runtime/listen';
 import type { Logger } from '#libs/runtime/logger';
+import { SnapshotStores } from '#libs/snapshot/stores/open';
 import { recordChanges } from './audit/record-changes.ts';
 import { ControlPlanes } from './control-planes.ts';
 import { observeRequests } from './http/observe.ts';
@@ -29,6 +32,8 @@ export interface ApiOptions {
   registry: Registry;
   settings: Settings;
   controlPlanes: ControlPlanes;
+  pendingSnapshots: PendingSnapshots;
+  stores: SnapshotStores;
   host: string;
   port: number;
   /** Gives the certificate as it is now. Without it, the API speaks plain HTTP. */
@@ -54,6 +59,9 @@ function createAdapter(https: KeyPair | undefined): FastifyAdapter {
     { parseAs: 'string' },
     (request, body: string, done) => (body === '' ? done(null, undefined) : void parseJson(request, body, done)),
   );
+  server.addHook('onRoute', (route) => {
+    if (route.url.startsWith('/v1/add-ons/')) route.bodyLimit = LARGEST_ADD_ON_BYTES;
+  });
   server.addHook('onRequest', (_request, reply, done) => {
     reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     done();
@@ -69,7 +77,7 @@ function followCertificate(server: TlsServer, identity: () => Promise<KeyPair>, 
 }
 
 /** The REST API. */
-export async function startApi(options: ApiOptions): Promise<AsyncDisposable> {
+export async function startApi(options: ApiOptions): Promise<AsyncDisposable & { app: NestFastifyApplication }> {
   const { database, directory, audit, registry, settings, log } = options;
   const providers = [
     { provide: Database, useValue: database },
@@ -77,6 +85,8 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable> {
     { provide: AuditTrail, useValue: audit },
     { provide: Registry, useValue: registry },
     { provide: Settings, useValue: settings },
+    { provide: PendingSnapshots, useValue: options.pendingSnapshots },
+    { provide: SnapshotStores, useValue: options.stores },
     { provide: ControlPlanes, useValue: options.controlPlanes },
   ];
   const adapter = createAdapter(await options.identity?.());
@@ -94,5 +104,5 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable> {
   const close = drainerOf(app.getHttpServer(), options.drain);
   await listen(app.getHttpServer(), options.host, options.port, 'Choose another with --port.');
   if (options.identity) followCertificate(app.getHttpServer() as unknown as TlsServer, options.identity, log);
-  return { [Symbol.asyncDispose]: close };
+  return { app, [Symbol.asyncDispose]: close };
 }

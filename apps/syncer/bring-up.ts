@@ -11,12 +11,13 @@ import { namespaceMap } from './kinds/namespace-map.ts';
 import { namespaces } from './kinds/namespaces.ts';
 import { wasStoppedBySleep } from './kinds/pods/after-sleep.ts';
 import { pods } from './kinds/pods/pods.ts';
+import { restoredServices } from './kinds/restored-services.ts';
 import type { Session } from './session.ts';
 import { NAMESPACES, TENANT_PODS } from './watches.ts';
 
 const REPAIR_EVERY_MS = 5 * 60_000;
 const PATIENCE_MS = 10_000;
-const STOPPED_PODS_PATIENCE_MS = 3000;
+const HURRY_MS = 3000;
 
 /** An etcd that lost its data looks like a cluster whose tenant deleted everything, volumes included. */
 async function requireSameData(session: Session): Promise<void> {
@@ -35,21 +36,21 @@ async function convergeAll(session: Session, kinds: Kind[]): Promise<void> {
   await Promise.all(kinds.flatMap((kind) => session.keysOf(kind).map((key) => session.converge(kind, key))));
 }
 
-/** So that the call which woke the cluster does not see them as running. The queue ends any that this does not. */
-async function endStoppedPods(session: Session): Promise<void> {
+/** Work that the first call should find done. The queue does whatever this does not. */
+async function hurry(session: Session, kind: Kind, keys: string[]): Promise<void> {
+  const remaining = keys.values();
+  const work = async (): Promise<void> => {
+    for (const key of remaining) await session.converge(kind, key).catch(() => undefined);
+  };
+  await Promise.race([Promise.all(Array.from({ length: 8 }, work)), sleep(HURRY_MS, undefined, { ref: false })]);
+}
+
+function stoppedPods(session: Session): string[] {
   const stopped = session
     .watch(TENANT_PODS)
     .values()
-    .filter((pod) => wasStoppedBySleep(session, pod))
-    .toArray()
-    .values();
-  const endEach = async (): Promise<void> => {
-    for (const { metadata } of stopped) await session.converge(pods, keyOf(metadata)).catch(() => undefined);
-  };
-  await Promise.race([
-    Promise.all(Array.from({ length: 8 }, endEach)),
-    sleep(STOPPED_PODS_PATIENCE_MS, undefined, { ref: false }),
-  ]);
+    .filter((pod) => wasStoppedBySleep(session, pod));
+  return stopped.map(({ metadata }) => keyOf(metadata)).toArray();
 }
 
 /** Resolves once the cluster is usable and being synced. Until then, `onDelay` hears what is in the way. */
@@ -78,7 +79,8 @@ export async function bringUp(session: Session, onDelay: (cause: string) => void
   await Promise.all([
     persist("the cluster's own Services and roles", () => convergeAll(session, [fixtures])),
     persist('the super namespace of default', () => session.converge(namespaces, 'default')),
-    endStoppedPods(session),
+    hurry(session, pods, stoppedPods(session)),
+    hurry(session, restoredServices, session.keysOf(restoredServices)),
     // The queue goes on trying these, and a cluster is usable without them.
     convergeAll(session, [namespaces, ...classKinds]).catch(() => undefined),
   ]);

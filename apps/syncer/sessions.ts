@@ -1,18 +1,19 @@
+import { minorOf } from '#libs/contract/versions';
 import { adminConnection } from '#libs/control-plane/access';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord, Readiness } from '#libs/db/cluster-record';
 import { setCondition } from '#libs/db/conditions';
+import { isHalted } from '#libs/db/operation';
 import { KubeClient } from '#libs/kube/client';
 import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
-import type { Policy } from '#libs/translate/policy';
+import { withAllowances, type Policy } from '#libs/translate/policy';
 import { bringUp } from './bring-up.ts';
 import { KINDS } from './kinds/index.ts';
 import { Session, type Syncer } from './session.ts';
 
 interface Launch {
-  endpoint: string;
-  epoch: number;
+  basis: string;
   session: Session;
   readiness?: Readiness;
   /** The outage that has been told of. Told twice, it would contradict a worker that can reach the super cluster. */
@@ -22,7 +23,11 @@ interface Launch {
 const STOPPED: Readiness = { status: false, reason: 'Stopped' };
 const HEALTH_CHECK_MS = 2000;
 
-const isWanted = ({ deletedAt, sleep }: ClusterRecord): boolean => !deletedAt && !sleep;
+const isWanted = (record: ClusterRecord): boolean => !record.deletedAt && !record.sleep && !isHalted(record);
+
+/** What a session is made from. When any of it changes, the session is made anew. */
+const basisOf = ({ endpoint, epoch, template }: ClusterRecord): string =>
+  JSON.stringify([endpoint, epoch, template?.spec.policy, template?.spec.placement]);
 
 /** A tenant's clusters go to one worker, which so can keep the tenant's budget exactly. */
 const shareKeyOf = ({ tenantId, id }: ClusterRecord): string => tenantId ?? id;
@@ -115,8 +120,8 @@ export class Sessions {
   private async reconcile(id: string): Promise<void> {
     const record = this.directory.get(id);
     if (!record || !this.holds(id)) return this.end(id);
-    const { endpoint, epoch, session } = this.launches.get(id) ?? {};
-    const isCurrent = isWanted(record) && record.endpoint === endpoint && record.epoch === epoch;
+    const { basis, session } = this.launches.get(id) ?? {};
+    const isCurrent = isWanted(record) && basisOf(record) === basis;
     if (!isCurrent || session?.signal.aborted) await this.end(id);
     if (isWanted(record) && !this.launches.has(id)) await this.open(record);
     await this.report(record, this.launches.get(id));
@@ -138,19 +143,24 @@ export class Sessions {
   }
 
   private async open(record: ClusterRecord): Promise<void> {
-    const { id, endpoint, epoch, network, versionName, podsStoppedAt } = record;
+    const { id, endpoint, network, template, versionName, podsStoppedAt } = record;
     if (!endpoint || !network) return;
     const keys = this.directory.keysOf(record);
     const client = new KubeClient(await adminConnection(endpoint, keys, 'vcm:syncer'), () =>
       this.syncer.shares.requireLease(),
     );
-    const scope = { installationId: this.syncer.database.installation.id, clusterId: id, policy: this.policy };
+    const scope = {
+      installationId: this.syncer.database.installation.id,
+      clusterId: id,
+      policy: withAllowances(this.policy, template?.spec.policy),
+      placement: template?.spec.placement,
+    };
     const session = new Session(
       this.syncer,
-      { scope, minor: Number(versionName.split('.')[1]), network, keys, podsStoppedAt, client },
+      { scope, minor: minorOf(versionName), network, keys, podsStoppedAt, client },
       KINDS,
     );
-    const launch: Launch = { endpoint, epoch, session };
+    const launch: Launch = { basis: basisOf(record), session };
     this.launches.set(id, launch);
     session.signal.addEventListener('abort', () => this.lane.add(id));
     const show = (readiness: Readiness): void => {

@@ -9,6 +9,7 @@ import type { Logger } from '#libs/runtime/logger';
 import type { Policy } from '#libs/translate/policy';
 import { startAgent } from './agent/start-agent.ts';
 import { Ledger } from './budget/ledger.ts';
+import { Meter } from './budget/meter.ts';
 import { usageWriter } from './budget/usage-writer.ts';
 import { syncMetrics } from './metrics.ts';
 import { Perimeter } from './perimeter.ts';
@@ -48,10 +49,13 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
     directory,
     policy,
   );
+  const meter = new Meter(database, host, (clusterId) => sessions.holds(clusterId), log);
   // What changed while a cluster was another worker's may not have been written.
-  shares.onChange(async () =>
-    directory.all().forEach(({ id }) => sessions.holds(id) && ledger.knows(id) && usage.add(id)),
-  );
+  shares.onChange(async () => {
+    for (const { id } of directory.all()) if (sessions.holds(id) && ledger.knows(id)) usage.add(id);
+    meter.catchUp();
+  });
+  meter.catchUp();
   const agent = await startAgent({
     host: options.agentHost,
     port: options.agentPort,
@@ -64,7 +68,7 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
     async [Symbol.asyncDispose]() {
       await agent.stop();
       await Promise.all([sessions.close(), host.close()]);
-      await usage[Symbol.asyncDispose]();
+      await Promise.all([usage, meter].map((writer) => writer[Symbol.asyncDispose]()));
     },
   };
 }

@@ -46,6 +46,13 @@ priorityClassName: ''
 # nodeSelector, tolerations and resources. See docs/production.md.
 controlPlane: {}
 
+snapshots:
+  # "database", or s3://BUCKET/PREFIX with the AWS_* variables in env or in the Secret.
+  store: database
+
+# Follow VirtualCluster and ClusterVersion resources. Only one installation of a super cluster can.
+gitops: true
+
 # What tenants may do beyond the defaults. See docs/security.md.
 policy: {}
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { moment, name, pageQuery, text } from './common.ts';
 
-const source = z.enum(['manager', 'gateway']);
+const source = z.enum(['manager', 'gateway', 'gitops', 'expiry']);
 const time = z.iso.datetime({ offset: true }).optional();
 
 export const auditQuery = z.strictObject({

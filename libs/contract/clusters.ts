@@ -1,7 +1,10 @@
 import { z } from 'zod';
+import { addOnStatus } from './add-ons.ts';
 import { amounts, quota } from './budgets.ts';
-import { moment, name, text } from './common.ts';
+import { duration, id, moment, name, text } from './common.ts';
+import { operation } from './operations.ts';
 import { shownSleepPolicy, sleepPolicy } from './sleep.ts';
+import { snapshotPolicy } from './snapshots.ts';
 
 const labels = z
   .record(z.string().regex(/^[a-zA-Z0-9][-\w./]{0,126}$/), text(256), {
@@ -10,19 +13,26 @@ const labels = z
   .refine((map) => Object.keys(map).length <= 64, 'Use at most 64 labels');
 
 export const updateCluster = z.strictObject({
-  version: text(20).optional().describe('A minor release, such as 1.34'),
+  version: text(20).optional().describe('A minor release, such as 1.34. Changing it upgrades the cluster'),
   sleepPolicy: sleepPolicy.optional().describe('Replaces the whole policy'),
+  snapshotPolicy: snapshotPolicy.nullable().optional(),
+  ttl: duration.nullable().optional().describe('It is deleted this long from now. Null for never'),
+  deletionProtection: z.boolean().optional().describe('Blocks both delete and expiry'),
   description: text(1000).optional(),
   labels: labels.optional().describe('Replaces all labels'),
   quota: quota.optional().describe("The most that it may have of its tenant's budget. Replaces the whole quota"),
 });
 export type UpdateCluster = z.infer<typeof updateCluster>;
 
-export const createCluster = z.strictObject({
-  name,
+export const putCluster = z.strictObject({
+  template: name.optional().describe('It cannot be changed'),
+  fromSnapshot: id.optional().describe('Start with the objects of this snapshot'),
   highAvailability: z.boolean().optional().describe('Three members of etcd and two API servers. It cannot be changed'),
   ...updateCluster.shape,
 });
+export type PutCluster = z.infer<typeof putCluster>;
+
+export const createCluster = z.strictObject({ name, ...putCluster.shape });
 export type CreateCluster = z.infer<typeof createCluster>;
 
 export const phase = z.enum(['Pending', 'Running', 'Updating', 'Sleeping', 'Deleting']);
@@ -52,22 +62,16 @@ export const cluster = z.object({
   quota: amounts,
   sleepPolicy: shownSleepPolicy,
   sleepObstacle: z.string().optional().describe('Why it last stayed awake when it was to sleep'),
+  operation: operation.optional().describe('The upgrade, restore or rotation that is running, or else the last one'),
+  template: name.optional(),
+  addOns: z.array(addOnStatus),
+  snapshotPolicy: snapshotPolicy.optional(),
+  expiresAt: moment.optional(),
+  deletionProtection: z.boolean(),
+  owner: z.string().optional().describe('The VirtualCluster that it is made from, as NAMESPACE/NAME'),
   createdAt: moment,
 });
 export type Cluster = z.infer<typeof cluster>;
 
 export const namespaceMapping = z.object({ name: z.string(), superName: z.string() });
 export type NamespaceMapping = z.infer<typeof namespaceMapping>;
-
-export const clusterVersion = z.object({
-  name: z.string(),
-  release: z.string(),
-  isDefault: z.boolean(),
-  poolSize: z.int(),
-});
-export type ClusterVersion = z.infer<typeof clusterVersion>;
-
-export const updateVersion = z.strictObject({
-  poolSize: z.int().min(0).max(50).describe('How many unclaimed clusters to keep started'),
-});
-export type UpdateVersion = z.infer<typeof updateVersion>;

@@ -9,6 +9,8 @@ export const name = z
     'Use 1 to 63 lowercase letters, digits and hyphens, with no hyphen at either end',
   );
 
+export const id = z.string('Give an id, in quotes').regex(/^[a-z0-9]{1,63}$/, 'That is no id');
+
 /** Free text on one line. */
 export const text = (longest: number): z.ZodString =>
   z

@@ -1,23 +1,6 @@
-import { Cron } from 'croner';
 import { z } from 'zod';
-import { duration, text } from './common.ts';
-
-export function nextTime(pattern: string, timezone: string, after = new Date()): Date | undefined {
-  return new Cron(pattern, { timezone }).nextRun(after) ?? undefined;
-}
-
-const occurs = (pattern: string, timezone: string): boolean => {
-  try {
-    return nextTime(pattern, timezone) !== undefined;
-  } catch {
-    return false;
-  }
-};
-
-const cron = text(100).refine(
-  (pattern) => pattern.trim().split(/\s+/).length === 5 && occurs(pattern, 'UTC'),
-  'Give five cron fields that come round, such as "0 19 * * 1-5"',
-);
+import { duration } from './common.ts';
+import { cron, timeZone } from './schedule.ts';
 
 const force = z.boolean().default(false).describe('Also if pods that no controller owns are lost');
 
@@ -32,9 +15,7 @@ export const sleepPolicy = z.strictObject({
     .strictObject({
       sleep: cron.describe('When to stop the workloads and sleep'),
       wake: cron.optional(),
-      timeZone: text(50)
-        .refine((zone) => occurs('0 0 * * *', zone), 'Name a zone, such as Europe/Paris')
-        .default('UTC'),
+      timeZone,
     })
     .optional(),
   force,

@@ -1,5 +1,5 @@
 import type { Connection } from '#libs/kube/connection';
-import { issueCertificate, type KeyPair } from '#libs/pki/certificates';
+import { issueCertificate, trustedBy, type KeyPair } from '#libs/pki/certificates';
 import type { ClusterKeys } from '#libs/pki/cluster-keys';
 
 /** A name in every API server's certificate, at whichever address it is reached. */
@@ -10,7 +10,7 @@ export const FRONT_PROXY_NAME = 'front-proxy';
 export const MASTERS = 'system:masters';
 
 export function connectionTo(server: string, { ca }: ClusterKeys, client?: KeyPair): Connection {
-  return { server, tls: { ca: ca.cert, servername: SERVER_NAME, ...client } };
+  return { server, tls: { ca: trustedBy(ca), servername: SERVER_NAME, ...client } };
 }
 
 export const adminCertificate = ({ ca }: ClusterKeys, commonName: string): Promise<KeyPair> =>

@@ -19,13 +19,12 @@ export function withoutBootstrapChecks(path: string): string {
 export const answersPing = (client: KubeClient, timeoutMs = 2000): Promise<boolean> =>
   client.text('/livez/ping', { timeoutMs, signal: AbortSignal.timeout(timeoutMs) }).then(Boolean, () => false);
 
-/** `knownCause` is told in place of a failure to connect. */
-export async function requireApiReady(client: KubeClient, wasReady: boolean, knownCause?: string): Promise<void> {
+export async function requireApiReady(client: KubeClient, wasReady: boolean): Promise<void> {
   try {
     await client.text(wasReady ? withoutBootstrapChecks('/readyz') : '/readyz', { timeoutMs: 5000 });
   } catch (error) {
     const failing = error instanceof KubeError && error.message.match(/(?<=^\[-\])\S+/gm);
     if (failing) throw new Error(`The API server is waiting for ${failing.join(', ')}`);
-    throw new Error(knownCause ?? `The API server does not answer: ${describeError(error)}`);
+    throw new Error(`The API server does not answer: ${describeError(error)}`);
   }
 }

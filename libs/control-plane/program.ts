@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
 import type { ProgramName } from '#libs/contract/logs';
-import type { KeyPair } from '#libs/pki/certificates';
+import { trustedBy, type Authority, type KeyPair } from '#libs/pki/certificates';
 import { renderKubeconfig } from '#libs/pki/kubeconfig';
 import type { ClusterKeys } from '#libs/pki/cluster-keys';
 
@@ -9,7 +9,7 @@ export type { ProgramName };
 /** The members of an etcd that is on the network, by the names of their pods. */
 export interface EtcdRing {
   members: string[];
-  authority: KeyPair;
+  authority: Authority;
 }
 
 export type Flags = Record<string, string | number | boolean | string[]>;
@@ -25,6 +25,8 @@ export interface Program {
 /** What any control plane is made from, the embedded super cluster's too. */
 export interface Plane {
   release: string;
+  /** The registry or the directory of Kubernetes' programs, if not the usual. */
+  source?: string | null;
   keys: ClusterKeys;
   serviceCidr: string;
   /** The address of the `kubernetes` Service. */
@@ -36,6 +38,8 @@ export interface Plane {
   /** Without it, etcd is on a Unix socket. */
   etcdRing?: EtcdRing;
   etcdSize: number;
+  /** An etcd that has overshot its quota refuses even deletes. With this it takes them, and its alarm still bars the rest. */
+  hasHeadroom?: boolean;
   apiPort: number;
 }
 
@@ -54,7 +58,7 @@ export const pemFiles = (name: string, { cert, key }: KeyPair): Record<string, s
 export const KUBECONFIG_CONTEXT = 'vcm';
 
 export const kubeconfigOf = (plane: Plane, user: KeyPair): string =>
-  renderKubeconfig({ name: KUBECONFIG_CONTEXT, server: endpointOf(plane), ca: plane.keys.ca.cert, user });
+  renderKubeconfig({ name: KUBECONFIG_CONTEXT, server: endpointOf(plane), ca: trustedBy(plane.keys.ca), user });
 
 export function extended(program: Program, { flags, files, env }: Partial<Program>): Program {
   return {

@@ -1,7 +1,12 @@
-import { DEFAULT_BUDGET, type Amounts, type Budget } from '#libs/contract/budgets';
+import type { AddOnStatus } from '#libs/contract/add-ons';
+import { DEFAULT_BUDGET, type Amounts, type Budget, type BudgetItem } from '#libs/contract/budgets';
 import type { Phase } from '#libs/contract/clusters';
 import { DEFAULT_SLEEP_POLICY, type SleepPolicy } from '#libs/contract/sleep';
+import type { SnapshotPolicy } from '#libs/contract/snapshots';
+import type { TemplateSpec } from '#libs/contract/templates';
+import { addOnStatuses, type AddOnState } from './add-on-state.ts';
 import type { Prisma } from './generated/client.ts';
+import { runningOperation, type OperationRecord } from './operation.ts';
 
 /** What the super cluster has allocated to a virtual cluster. It never changes. */
 export type ClusterNetwork = { serviceCidr: string; apiIp: string; dnsIp: string };
@@ -17,12 +22,18 @@ export const CONDITION_TYPES = ['ControlPlaneReady', 'SyncerReady'] as const;
 export type ConditionType = (typeof CONDITION_TYPES)[number] | 'StorageReady';
 
 export const WITH_NAMES = {
-  include: { tenant: { select: { name: true, budget: true } }, version: { select: { release: true } } },
+  include: { tenant: { select: { name: true, budget: true } }, template: { select: { spec: true } } },
 } as const;
 
 type Row = Prisma.ClusterGetPayload<typeof WITH_NAMES>;
 
-export interface ClusterRecord extends Omit<Row, 'labels' | 'quota' | 'network' | 'conditions' | 'sleep'> {
+export interface ClusterRecord extends Omit<
+  Row,
+  'labels' | 'quota' | 'network' | 'conditions' | 'sleep' | 'operation' | 'template' | 'addOns'
+> {
+  operation: OperationRecord | null;
+  template: { spec: TemplateSpec } | null;
+  addOns: Record<string, AddOnState>;
   sleep: SleepOrder | null;
   quota: Amounts;
   labels: Record<string, string>;
@@ -34,20 +45,36 @@ export interface ClusterRecord extends Omit<Row, 'labels' | 'quota' | 'network' 
 export type ClusterSummary = Omit<ClusterRecord, 'keys'>;
 
 /** Prisma knows nothing of what is inside a JSON column. */
-export const asRecord = (row: Row): ClusterRecord => row as ClusterRecord;
-export const asSummary = (row: Omit<Row, 'keys'>): ClusterSummary => row as ClusterSummary;
+export const asRecord = (row: Row): ClusterRecord => row as unknown as ClusterRecord;
+export const asSummary = (row: Omit<Row, 'keys'>): ClusterSummary => row as unknown as ClusterSummary;
 
 export const budgetOf = ({ budget }: { budget: unknown }): Budget => ({ ...DEFAULT_BUDGET, ...(budget as Amounts) });
 
-export const sleepPolicyOf = ({ sleepPolicy }: ClusterSummary): SleepPolicy => ({
-  ...DEFAULT_SLEEP_POLICY,
-  ...(sleepPolicy as object),
-});
+export function sleepPolicyOf({ sleepPolicy, template }: ClusterSummary): SleepPolicy {
+  const isOwn = Object.keys(sleepPolicy as object).length > 0;
+  return { ...DEFAULT_SLEEP_POLICY, ...(isOwn ? (sleepPolicy as object) : template?.spec.sleepPolicy) };
+}
+
+export const snapshotPolicyOf = ({ snapshotPolicy, template }: ClusterSummary): SnapshotPolicy | undefined =>
+  (snapshotPolicy as SnapshotPolicy | null) ?? template?.spec.snapshotPolicy;
+
+/** Its own and its template's, whichever is lower. */
+export function quotaOf({ quota, template }: Pick<ClusterSummary, 'quota' | 'template'>): Amounts {
+  const lowest: Amounts = { ...quota };
+  for (const [item, most] of Object.entries(template?.spec.quota ?? {}) as [BudgetItem, number][]) {
+    lowest[item] = Math.min(lowest[item] ?? Infinity, most);
+  }
+  return lowest;
+}
+
+export const addOnsOf = ({ template, addOns }: ClusterSummary): AddOnStatus[] =>
+  addOnStatuses(template?.spec.addOns ?? [], addOns);
 
 export const isAsleep = ({ conditions }: ClusterSummary): boolean => conditions.ControlPlaneReady?.reason === 'Asleep';
 
 export function phaseOf(record: ClusterSummary): Phase {
   if (record.deletedAt) return 'Deleting';
+  if (runningOperation(record)) return 'Updating';
   if (record.sleep) return isAsleep(record) ? 'Sleeping' : 'Updating';
   return CONDITION_TYPES.every((type) => record.conditions[type]?.status) ? 'Running' : 'Pending';
 }

@@ -50,7 +50,14 @@ export async function openDatabase(url: string, masterKey: string, log: Logger):
   let installation: Installation | undefined;
   const onConnect = async (client: pg.ClientBase): Promise<void> =>
     installation && requireSameDatabase(client, installation);
-  const pool = new pg.Pool({ ...config, max: 8, min: 2, query_timeout: 25_000, onConnect });
+  // pg awaits this hook, though its types do not say so.
+  const pool = new pg.Pool({
+    ...config,
+    max: 8,
+    min: 2,
+    query_timeout: 25_000,
+    onConnect: onConnect as (client: pg.ClientBase) => void,
+  });
   pool.on('error', (error) => log.debug({ cause: describeError(error) }, 'An idle connection to Postgres broke'));
   try {
     await migrateThrough(pool);

@@ -1,4 +1,4 @@
-import { createAuthority, type KeyPair } from '#libs/pki/certificates';
+import { createAuthority, isNearItsEnd, renewAuthority, type KeyPair } from '#libs/pki/certificates';
 import { UserError } from '#libs/runtime/errors';
 import type { PrismaClient } from './generated/client.ts';
 import type { Sealer } from './sealer.ts';
@@ -25,13 +25,18 @@ async function newInstallation(sealer: Sealer): Promise<{ id: string; keys: stri
 export async function openInstallation(prisma: PrismaClient, sealer: Sealer): Promise<Installation> {
   await prisma.installation.createMany({ data: await newInstallation(sealer), skipDuplicates: true });
   const { id, keys } = await prisma.installation.findFirstOrThrow();
+  let opened: InstallationKeys;
   try {
-    return { id, keys: sealer.open(id, keys) };
+    opened = sealer.open(id, keys);
   } catch {
     throw new UserError(
       'The database was encrypted with another key. Use the data directory or the VCM_ENCRYPTION_KEY that it was made with.',
     );
   }
+  if (!isNearItsEnd(opened.gatewayCa)) return { id, keys: opened };
+  const renewed = { gatewayCa: await renewAuthority(opened.gatewayCa), agentCa: await renewAuthority(opened.agentCa) };
+  await prisma.installation.update({ where: { id }, data: { keys: sealer.seal(id, renewed) } });
+  return { id, keys: renewed };
 }
 
 /** For a change that no cluster would survive. Those in the pool are made anew. */

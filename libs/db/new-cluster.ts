@@ -1,12 +1,23 @@
 import { createClusterKeys } from '#libs/pki/cluster-keys';
 import type { Database } from './database.ts';
+import type { ClusterVersion } from './generated/client.ts';
+import type { Release } from './operation.ts';
 import { newId } from './tokens.ts';
 
 /** The row of a cluster that belongs to nobody yet. */
 export async function newCluster(
   { sealer }: Database,
-  versionName: string,
-): Promise<{ id: string; name: string; versionName: string; keys: string }> {
+  release: Release,
+): Promise<Release & { id: string; name: string; keys: string }> {
   const id = newId();
-  return { id, name: id, versionName, keys: sealer.seal(id, await createClusterKeys(id)) };
+  return { id, name: id, ...release, keys: sealer.seal(id, await createClusterKeys(id)) };
 }
+
+export const releaseOf = ({ name, release, source }: ClusterVersion): Release => ({
+  versionName: name,
+  release,
+  source,
+});
+
+export const isSameRelease = (one: Release, other: Release): boolean =>
+  one.release === other.release && one.source === other.source;

@@ -12,17 +12,25 @@ export class Sealer {
   }
 
   seal(owner: string, value: object): string {
-    const nonce = randomBytes(12);
-    const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(owner));
-    const body = Buffer.concat([cipher.update(JSON.stringify(value)), cipher.final()]);
-    return [FORMAT, ...[nonce, cipher.getAuthTag(), body].map((part) => part.toString('base64url'))].join('.');
+    return this.sealBytes(owner, Buffer.from(JSON.stringify(value)));
   }
 
   open<T>(owner: string, sealed: string): T {
+    return JSON.parse(this.openBytes(owner, sealed).toString()) as T;
+  }
+
+  sealBytes(owner: string, bytes: Buffer): string {
+    const nonce = randomBytes(12);
+    const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(owner));
+    const body = Buffer.concat([cipher.update(bytes), cipher.final()]);
+    return [FORMAT, ...[nonce, cipher.getAuthTag(), body].map((part) => part.toString('base64url'))].join('.');
+  }
+
+  openBytes(owner: string, sealed: string): Buffer {
     const [format, nonce = '', tag = '', body = ''] = sealed.split('.');
     if (format !== FORMAT) throw new Error('The value is sealed in an unknown format');
     const decipher = createDecipheriv(CIPHER, this.key, Buffer.from(nonce, 'base64url'), { authTagLength: 16 });
     decipher.setAAD(Buffer.from(owner)).setAuthTag(Buffer.from(tag, 'base64url'));
-    return JSON.parse(Buffer.concat([decipher.update(body, 'base64url'), decipher.final()]).toString()) as T;
+    return Buffer.concat([decipher.update(body, 'base64url'), decipher.final()]);
   }
 }

@@ -1,10 +1,16 @@
 import type { ClusterRecord, SleepOrder } from './cluster-record.ts';
 import type { Database } from './database.ts';
 import { Prisma } from './generated/client.ts';
+import { AFRESH } from './operation.ts';
 
-export async function orderSleep({ prisma }: Database, { id }: ClusterRecord, sleep: SleepOrder): Promise<void> {
+export async function orderSleep(
+  { prisma }: Database,
+  { id, operation }: ClusterRecord,
+  sleep: SleepOrder,
+): Promise<void> {
   await prisma.cluster.updateMany({
-    where: { id, sleep: { equals: Prisma.DbNull } },
+    // Not if an operation has begun since the record was read.
+    where: { id, sleep: { equals: Prisma.DbNull }, operation: { equals: operation ?? Prisma.DbNull } },
     data: { sleep, sleepObstacle: null },
   });
 }
@@ -16,9 +22,7 @@ export async function wake({ prisma }: Database, { id }: ClusterRecord, obstacle
     data: {
       sleep: Prisma.DbNull,
       sleepObstacle: obstacle ?? null,
-      endpoint: null,
-      conditions: {},
-      epoch: { increment: 1 },
+      ...AFRESH,
     },
   });
 }

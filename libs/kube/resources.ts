@@ -33,6 +33,7 @@ export const CLUSTER_ROLE_BINDINGS = resource<objects.ClusterRoleBinding>(
 );
 export const CONFIG_MAPS = resource<objects.ConfigMap>('v1', 'ConfigMap', 'configmaps');
 export const CRON_JOBS = resource('batch/v1', 'CronJob', 'cronjobs');
+export const DEFINITIONS = resource('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'customresourcedefinitions');
 export const DISRUPTION_BUDGETS = resource<objects.DisruptionBudget>(
   'policy/v1',
   'PodDisruptionBudget',

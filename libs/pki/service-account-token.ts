@@ -55,8 +55,11 @@ export class TokenSigner {
 }
 
 /** The account that a token names, if the cluster signed it for itself and it has not expired. It may still have been revoked. */
-export async function accountIn(token: string, { publicKey }: SigningKey): Promise<string | undefined> {
+export async function accountIn(token: string, key: SigningKey): Promise<string | undefined> {
+  const { publicKey, formerPublicKey } = key;
   const verified = await jwtVerify(token, createPublicKey(publicKey), { clockTolerance: 60 }).catch(() => undefined);
+  if (!verified && formerPublicKey)
+    return accountIn(token, { ...key, publicKey: formerPublicKey, formerPublicKey: undefined });
   // Tokens in Secrets have no audience.
   const { sub, aud = TOKEN_ISSUER } = verified?.payload ?? {};
   return [aud].flat().includes(TOKEN_ISSUER) ? sub : undefined;

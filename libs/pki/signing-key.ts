@@ -4,6 +4,8 @@ import { generateKeyPairSync } from 'node:crypto';
 export interface SigningKey {
   publicKey: string;
   privateKey: string;
+  /** Of the key before it, while that is still accepted. */
+  formerPublicKey?: string;
 }
 
 export function createSigningKey(): SigningKey {

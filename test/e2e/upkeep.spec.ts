@@ -43,11 +43,11 @@ test('one that is full of objects says so, and recovers when some are deleted', 
   let made = 0;
   await eventually(async () => {
     await expect(fill(() => `kept-${made++}`)).rejects.toThrow('database space exceeded');
-    expect(await storage()).toMatchObject({ reason: 'Full', message: expect.stringContaining('16Mi') });
+    expect(await storage()).toMatchObject({ status: 'False', message: expect.stringContaining('16Mi') });
   }, 90);
-  await dev.run('delete configmaps --all --wait=false');
+  await eventually(() => dev.run('delete configmaps --all --wait=false'));
   await eventually(async () => expect(await storage()).toMatchObject({ status: 'True' }));
-  await client.apply(CONFIG_MAPS, large('after'));
+  await eventually(() => client.apply(CONFIG_MAPS, large('after')));
 });
 
 test("a process's log is read by REST, and high availability is refused", async () => {

@@ -50,7 +50,8 @@ async function killAfterEach(id, calls, begin) {
   for (const following of [...calls.slice(1), /^never/]) {
     await killed;
     killed = next(following);
-    await restart();
+    // The next call may come before it has said that it is up.
+    await restart().catch((error) => expect(vcm.child.signalCode ?? error).toBe('SIGKILL'));
   }
 }
 

@@ -52,7 +52,7 @@ export function vcmArchive() {
   return archiveOf(
     {
       name: `${VCM_IMAGE.repository}:${VCM_IMAGE.tag}`,
-      programs: ['node'],
+      programs: ['node', 'helm', 'setpriv'],
       files: Object.fromEntries(paths.map((path) => [`app/${path}`, join(ROOT, path)])),
       config: {
         User: /^USER (.*)/m.exec(dockerfile)[1],

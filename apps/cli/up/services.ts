@@ -1,8 +1,7 @@
 import { getServers } from 'node:dns';
 import { startGateway } from '#apps/gateway/start-gateway';
-import { seedVersions } from '#apps/manager/clusters/versions.service';
-import { forgetLaunches, startReconciler } from '#apps/manager/reconciler/start-reconciler';
-import { startApi } from '#apps/manager/start-api';
+import { forgetLaunches } from '#apps/manager/reconciler/start-reconciler';
+import { startManager } from '#apps/manager/start-manager';
 import { startSyncer } from '#apps/syncer/start-syncer';
 import type { Driver } from '#libs/control-plane/driver';
 import { KubernetesDriver } from '#libs/control-plane/kubernetes/driver';
@@ -12,6 +11,7 @@ import { SystemObjects } from '#libs/control-plane/system-objects';
 import { KubeClient } from '#libs/kube/client';
 import { EVERYTHING } from '#libs/leases/shares';
 import type { Logger } from '#libs/runtime/logger';
+import { LOCAL, SnapshotStores } from '#libs/snapshot/stores/open';
 import type { UpOptions } from '../commands/up.ts';
 import { advertiseInstance, DEFAULT_HELPER_IMAGE, layoutOf } from '../local-instance.ts';
 import { identityIn, oidcOf, openCommon, requireOwnClusters } from '../server/common.ts';
@@ -25,7 +25,7 @@ export interface Addresses {
 const reachable = (host: string, port: number): string =>
   hostAndPort(host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host, port);
 
-/** Starts the syncer, the reconciler, the gateway and last the REST API, so that it answers only when all is up. */
+/** Starts the syncer, the gateway and last the manager, so that REST answers only when all is up. */
 export async function startServices(
   options: UpOptions,
   { database, superCluster, policy, pods }: Foundations,
@@ -39,7 +39,6 @@ export async function startServices(
   const authority = database.installation.keys.agentCa;
   const host = cleanUp.adopt(new KubeClient(superCluster.connection), (client) => client.close());
   await requireOwnClusters(database, host, options.driver);
-  await seedVersions(database);
   if (!inPods) await forgetLaunches(database);
   const common = { ...(await openCommon(database, options, log, cleanUp)), shares: EVERYTHING };
 
@@ -67,7 +66,6 @@ export async function startServices(
         system,
         log,
       });
-  cleanUp.use(startReconciler({ ...common, driver, host, system }));
 
   const identity = identityIn(options.tlsDir);
   const gatewayUrl = options.gatewayUrl ?? `https://${reachable(options.gatewayHost, options.gatewayPort)}`;
@@ -75,13 +73,22 @@ export async function startServices(
   cleanUp.use(await startGateway({ ...common, host: options.gatewayHost, port: options.gatewayPort, url: gatewayUrl }));
   await advertiseInstance(options.dataDir, apiUrl, { kubeconfig: superCluster.kubeconfig, helperImage });
   cleanUp.use(
-    await startApi({
+    await startManager({
       ...common,
-      settings: { gatewayUrl, driver: options.driver, oidc: oidcOf(options) },
-      controlPlanes: { driver, system, workers: async () => ({}) },
-      host: options.host,
-      port: options.port,
-      identity,
+      driver,
+      host,
+      system,
+      stores: new SnapshotStores(options.snapshotStore ?? LOCAL, database, layoutOf(options.dataDir).snapshots),
+      certificateMs: options.certificateSeconds * 1000,
+      workers: async () => ({}),
+      // Only one installation of a super cluster can have the resources, and the embedded one is ours alone.
+      gitOpsInstaller: (options.gitops ?? !options.superKubeconfig) ? host : undefined,
+      api: {
+        settings: { gatewayUrl, driver: options.driver, oidc: oidcOf(options) },
+        host: options.host,
+        port: options.port,
+        identity,
+      },
     }),
   );
   return { apiUrl, gatewayUrl };

@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import type { AuditTrail } from '#libs/db/audit-trail';
 import type { GuardedRequest } from '../auth/access.ts';
 
-/** Records each request of a known caller that changes something, or tries to. No request's body holds a secret. */
+/** Records each request of a known caller that changes something, or tries to. Add-ons and their values may hold secrets, and are left out. */
 export function recordChanges(server: FastifyInstance, audit: AuditTrail): void {
   // Unlike `onResponse`, this runs though the caller has hung up.
   server.addHook('onSend', (request, { statusCode: status }, _payload, done) => {
@@ -21,7 +21,10 @@ export function recordChanges(server: FastifyInstance, audit: AuditTrail): void 
         action: method,
         path: url,
         status,
-        detail: succeeded ? JSON.stringify(body) : undefined,
+        detail:
+          succeeded && !/^\/v1\/(add-ons|templates)\//.test(request.routeOptions.url ?? '')
+            ? JSON.stringify(body)
+            : undefined,
       });
     }
     done();

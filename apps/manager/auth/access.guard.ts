@@ -37,7 +37,8 @@ export class AccessGuard extends AuthGuard(['bearer', 'oidc']) {
     // Names and ids are all of this form, and Postgres must never see a NUL.
     const odd = Object.entries(params).find(([, value]) => !/^[-a-z0-9.]{1,63}$/.test(value));
     if (odd) throw Problem.inField(404, odd[0], 'There is none of that name.');
-    if (params.tenant !== undefined) request.grant = await this.grant(user, params.tenant);
+    const mayCreateTenant = needs === 'platform' && request.method === 'PUT';
+    if (params.tenant !== undefined) request.grant = await this.grant(user, params.tenant, mayCreateTenant);
     if (needs === 'platform' || needs === 'sign-in' || (request.grant && covers(request.grant.role, needs)))
       return true;
     throw new Problem(403, `This needs the role ${needs}, and yours is ${request.grant?.role}.`);
@@ -49,11 +50,12 @@ export class AccessGuard extends AuthGuard(['bearer', 'oidc']) {
     return user;
   }
 
-  private async grant(principal: Principal, name: string): Promise<Grant> {
+  private async grant(principal: Principal, name: string, mayBeNew: boolean): Promise<Grant | undefined> {
     const tenant = await this.database.prisma.tenant.findUnique({ where: { name } });
     const standing = principal.platform ?? principal.roles.get(tenant?.id ?? '');
     // The same answer whether or not the tenant exists.
     if (!standing) throw new Problem(403, `You have no role in a tenant named "${name}".`);
+    if (!tenant && mayBeNew) return undefined;
     if (!tenant) throw new Problem(404, `There is no tenant "${name}". Create it with POST /v1/tenants.`);
     return { ...standing, principal, tenant };
   }

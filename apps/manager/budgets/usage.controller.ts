@@ -1,6 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
 import { addAmounts, BUDGET_ITEMS, usage, type Amounts, type Budget, type Usage } from '#libs/contract/budgets';
-import { budgetOf } from '#libs/db/cluster-record';
+import { budgetOf, quotaOf, type ClusterSummary } from '#libs/db/cluster-record';
 import { Database } from '#libs/db/database';
 import { Granted, type Grant } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
@@ -16,12 +16,12 @@ export class UsageController {
   async getUsage(@Granted() { tenant }: Grant): Promise<Usage> {
     const rows = await this.database.prisma.cluster.findMany({
       where: { tenantId: tenant.id },
-      select: { name: true, quota: true, use: { select: { used: true } } },
+      select: { name: true, quota: true, template: { select: { spec: true } }, use: { select: { used: true } } },
       orderBy: { name: 'asc' },
     });
-    const clusters = rows.map(({ name, quota, use }) => ({
+    const clusters = rows.map(({ name, use, ...limits }) => ({
       name,
-      quota: quota as Amounts,
+      quota: quotaOf(limits as Pick<ClusterSummary, 'quota' | 'template'>),
       used: (use?.used ?? {}) as Amounts,
     }));
     const total = clusters.reduce((sum, { used }) => addAmounts(sum, used), NOTHING);

@@ -1,15 +1,27 @@
-import { Body, Controller, Delete, Get, Param, Patch, Post, Query, Res } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Res } from '@nestjs/common';
 import { ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import * as contract from '#libs/contract/clusters';
-import type { Cluster, CreateCluster, UpdateCluster } from '#libs/contract/clusters';
-import { pageOf, pageQuery, waitQuery, type Page, type PageQuery, type WaitQuery } from '#libs/contract/common';
+import type { Cluster, CreateCluster, PutCluster, UpdateCluster } from '#libs/contract/clusters';
+import {
+  name as validName,
+  pageOf,
+  pageQuery,
+  waitQuery,
+  type Page,
+  type PageQuery,
+  type WaitQuery,
+} from '#libs/contract/common';
+import type { ClusterRecord } from '#libs/db/cluster-record';
 import { Caller, Granted, visibleTenants, type Grant, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { toPage } from '../http/paging.ts';
-import { Problem } from '../http/problem.ts';
+import { Preconditions, type Precondition } from '../http/preconditions.ts';
 import { Settings } from '../settings.ts';
+import { ChangesService } from './changes.service.ts';
 import { ClustersService } from './clusters.service.ts';
+import { CreationService } from './creation.service.ts';
+import { clusterEtag } from './rules.ts';
 import { showCluster } from './show-cluster.ts';
 
 const ALL = 'tenants/:tenant/clusters';
@@ -20,20 +32,22 @@ const returns = contract.cluster;
 export class ClustersController {
   constructor(
     private readonly clusters: ClustersService,
+    private readonly creation: CreationService,
+    private readonly changes: ChangesService,
     private readonly settings: Settings,
   ) {}
 
   @Post(ALL)
   @Operation({ summary: 'Create a cluster', needs: 'edit', status: 201, returns })
   async createCluster(
-    @Granted() { tenant }: Grant,
+    @Granted() grant: Grant,
     @Body({ schema: contract.createCluster }) body: CreateCluster,
     @Query({ schema: waitQuery }) query: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Cluster> {
-    const record = await this.clusters.create(tenant, body);
-    reply.header('location', `/v1/tenants/${tenant.name}/clusters/${record.name}`);
-    return this.clusters.showSettled(record, query.wait);
+    const record = await this.creation.create(grant, body);
+    reply.header('location', `/v1/tenants/${grant.tenant.name}/clusters/${record.name}`);
+    return this.answer(record, query, reply);
   }
 
   @Get('clusters')
@@ -70,37 +84,58 @@ export class ClustersController {
     @Granted() { tenant }: Grant,
     @Param('cluster') name: string,
     @Query({ schema: waitQuery }) query: WaitQuery,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Cluster> {
-    return this.clusters.showSettled(await this.clusters.find(tenant, name), query.wait);
+    return this.answer(await this.clusters.find(tenant, name), query, reply);
+  }
+
+  @Put(ONE)
+  @Operation({ summary: 'Create a cluster, or make it as described', needs: 'edit', returns, mayCreate: true })
+  async putCluster(
+    @Granted() grant: Grant,
+    @Param('cluster', { schema: validName }) name: string,
+    @Body({ schema: contract.putCluster.prefault({}) }) body: PutCluster,
+    @Query({ schema: waitQuery }) query: WaitQuery,
+    @Preconditions() precondition: Precondition,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Cluster> {
+    const { record, isNew } = await this.changes.put(grant, name, body, precondition);
+    return this.answer(record, query, reply.status(isNew ? 201 : 200));
   }
 
   @Patch(ONE)
-  @Operation({ summary: 'Change a cluster', needs: 'edit', returns })
+  @Operation({ summary: 'Change or upgrade a cluster', needs: 'edit', returns })
   async updateCluster(
-    @Granted() { tenant, role }: Grant,
+    @Granted() grant: Grant,
     @Param('cluster') name: string,
     @Body({ schema: contract.updateCluster }) body: UpdateCluster,
     @Query({ schema: waitQuery }) query: WaitQuery,
+    @Preconditions() precondition: Precondition,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Cluster> {
-    if (body.quota && role !== 'admin') throw Problem.inField(403, 'quota', 'Changing it needs the role admin.');
-    return this.clusters.showSettled(
-      await this.clusters.update(await this.clusters.find(tenant, name), body),
-      query.wait,
-    );
+    const record = await this.clusters.find(grant.tenant, name);
+    return this.answer(await this.changes.update(grant, record, body, precondition), query, reply);
   }
 
   @Delete(ONE)
   @ApiResponse({ status: 202, description: 'It is being deleted', standardSchema: returns })
   @Operation({ summary: 'Delete a cluster: 200 once it is gone, and 202 before', needs: 'admin', returns })
   async deleteCluster(
-    @Granted() { tenant }: Grant,
+    @Granted() grant: Grant,
     @Param('cluster') name: string,
     @Query({ schema: waitQuery }) { wait }: WaitQuery,
+    @Preconditions() precondition: Precondition,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Cluster> {
-    const record = await this.clusters.delete(await this.clusters.find(tenant, name));
+    const record = await this.changes.delete(grant, await this.clusters.find(grant.tenant, name), precondition);
     const remaining = await this.clusters.settled(record, wait);
     if (remaining) reply.status(202);
     return showCluster(remaining ?? record, this.settings);
+  }
+
+  private async answer(record: ClusterRecord, { wait }: WaitQuery, reply: FastifyReply): Promise<Cluster> {
+    const settled = await this.clusters.stillThere(record, wait);
+    reply.header('etag', clusterEtag(settled));
+    return showCluster(settled, this.settings);
   }
 }

@@ -1,6 +1,10 @@
 import type { Cluster } from '#libs/contract/clusters';
+import { operation } from '#libs/contract/operations';
 import {
+  addOnsOf,
   CONDITION_TYPES,
+  quotaOf,
+  snapshotPolicyOf,
   phaseOf,
   sleepPolicyOf,
   type ClusterSummary,
@@ -9,7 +13,7 @@ import {
 import { serverOf, type Settings } from '../settings.ts';
 
 export function showCluster(record: ClusterSummary, settings: Settings): Cluster {
-  const { name, id, description, labels, quota } = record;
+  const { name, id, description, labels } = record;
   const types = new Set([...CONDITION_TYPES, ...(Object.keys(record.conditions) as ConditionType[])]);
   const conditions = [...types].map((type): Cluster['conditions'][number] => {
     const condition = record.conditions[type];
@@ -21,7 +25,7 @@ export function showCluster(record: ClusterSummary, settings: Settings): Cluster
     tenant: record.tenant?.name ?? '',
     id,
     version: record.versionName,
-    release: record.version.release,
+    release: record.release,
     phase: phaseOf(record),
     conditions,
     server: serverOf(settings, id),
@@ -29,9 +33,16 @@ export function showCluster(record: ClusterSummary, settings: Settings): Cluster
     certifiedUntil: record.certifiedUntil?.toISOString(),
     description,
     labels,
-    quota,
+    quota: quotaOf(record),
     sleepPolicy: sleepPolicyOf(record),
     sleepObstacle: record.sleepObstacle ?? undefined,
+    operation: record.operation ? operation.parse(record.operation) : undefined,
+    template: record.templateName ?? undefined,
+    addOns: addOnsOf(record),
+    snapshotPolicy: snapshotPolicyOf(record),
+    expiresAt: record.expiresAt?.toISOString(),
+    deletionProtection: record.deletionProtection,
+    owner: record.owner ? `${record.owner}/${name}` : undefined,
     createdAt: record.createdAt.toISOString(),
   };
 }

@@ -1,8 +1,10 @@
-import { Body, Controller, Get, Param, Patch } from '@nestjs/common';
-import { clusterVersion, updateVersion, type ClusterVersion, type UpdateVersion } from '#libs/contract/clusters';
+import { Body, Controller, Delete, Get, Param, Patch, Put, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { pageOf, type Page } from '#libs/contract/common';
+import { clusterVersion, putVersion, updateVersion } from '#libs/contract/versions';
+import type { ClusterVersion, PutVersion, UpdateVersion } from '#libs/contract/versions';
 import { Operation } from '../http/operation.ts';
-import { VersionsService } from './versions.service.ts';
+import { showVersion, VersionsService } from './versions.service.ts';
 
 @Controller('v1/versions')
 export class VersionsController {
@@ -11,15 +13,44 @@ export class VersionsController {
   @Get()
   @Operation({ summary: 'List the Kubernetes versions on offer', needs: 'sign-in', returns: pageOf(clusterVersion) })
   async listVersions(): Promise<Page<ClusterVersion>> {
-    return { items: await this.versions.list() };
+    return { items: (await this.versions.list()).map(showVersion) };
+  }
+
+  @Get(':version')
+  @Operation({ summary: 'Read a version', needs: 'sign-in', returns: clusterVersion })
+  async getVersion(@Param('version') name: string): Promise<ClusterVersion> {
+    return showVersion(await this.versions.find(name));
+  }
+
+  @Put(':version')
+  @Operation({
+    summary: 'Add a version, or change its release',
+    needs: 'platform',
+    returns: clusterVersion,
+    mayCreate: true,
+  })
+  async putVersion(
+    @Param('version') name: string,
+    @Body({ schema: putVersion }) body: PutVersion,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<ClusterVersion> {
+    const { row, isNew } = await this.versions.put(name, body);
+    if (isNew) reply.status(201);
+    return showVersion(row);
   }
 
   @Patch(':version')
   @Operation({ summary: "Set the size of a version's pool", needs: 'platform', returns: clusterVersion })
-  updateVersion(
+  async updateVersion(
     @Param('version') name: string,
     @Body({ schema: updateVersion }) body: UpdateVersion,
   ): Promise<ClusterVersion> {
-    return this.versions.update(name, body);
+    return showVersion(await this.versions.update(name, body));
+  }
+
+  @Delete(':version')
+  @Operation({ summary: 'Withdraw a version that nothing uses', needs: 'platform', status: 204 })
+  deleteVersion(@Param('version') name: string): Promise<void> {
+    return this.versions.delete(name);
   }
 }

@@ -1,37 +1,122 @@
 import { Injectable } from '@nestjs/common';
-import type { ClusterVersion, UpdateVersion } from '#libs/contract/clusters';
+import { minorOf, type ClusterVersion, type PutVersion, type UpdateVersion } from '#libs/contract/versions';
 import { Database } from '#libs/db/database';
+import type { ClusterVersion as VersionRow } from '#libs/db/generated/client';
+import { oneAtATime } from '#libs/db/one-at-a-time';
+import { describeError } from '#libs/runtime/errors';
 import { DEFAULT_RELEASE, KUBERNETES_RELEASES } from '#setup/programs';
+import { ControlPlanes } from '../control-planes.ts';
 import { Problem } from '../http/problem.ts';
 
-/** Writes the releases that come with vcm into the catalogue. */
-export async function seedVersions({ prisma }: Database): Promise<void> {
-  for (const [name, release] of Object.entries(KUBERNETES_RELEASES)) {
-    const fields = { release, isDefault: release === DEFAULT_RELEASE };
-    await prisma.clusterVersion.upsert({
-      where: { name },
-      create: { name, ...fields, poolSize: Number(fields.isDefault) },
-      update: fields,
+const OLDEST = '1.32';
+
+/** Fills an empty catalogue with the releases that come with vcm. After that it is the administrator's. */
+export function seedVersions(database: Database): Promise<void> {
+  return oneAtATime(database, 'versions', async ({ clusterVersion }) => {
+    if ((await clusterVersion.count()) > 0) return;
+    const data = Object.entries(KUBERNETES_RELEASES).map(([name, release]) => {
+      const isDefault = release === DEFAULT_RELEASE;
+      return { name, release, isDefault, poolSize: Number(isDefault) };
     });
-  }
+    await clusterVersion.createMany({ data });
+  });
+}
+
+export const showVersion = ({ name, release, source, isDefault, poolSize }: VersionRow): ClusterVersion => ({
+  name,
+  release,
+  source: source ?? undefined,
+  isDefault,
+  poolSize,
+});
+
+function requireChangeable(row: VersionRow | null, byResource: boolean): void {
+  if (row?.isOwned && !byResource)
+    throw new Problem(409, `The ClusterVersion ${row.name} owns this version. Change that.`);
 }
 
 @Injectable()
 export class VersionsService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly controlPlanes: ControlPlanes,
+  ) {}
 
-  list(): Promise<ClusterVersion[]> {
+  list(): Promise<VersionRow[]> {
     return this.database.prisma.clusterVersion.findMany({ orderBy: { name: 'asc' } });
   }
 
-  async update(name: string, data: UpdateVersion): Promise<ClusterVersion> {
-    const [updated] = await this.database.prisma.clusterVersion.updateManyAndReturn({ where: { name }, data });
-    if (!updated) throw new Problem(404, `There is no version "${name}".`);
-    return updated;
+  async find(name: string): Promise<VersionRow> {
+    const found = await this.database.prisma.clusterVersion.findUnique({ where: { name } });
+    if (!found) throw new Problem(404, `There is no version "${name}".`);
+    return found;
+  }
+
+  async update(name: string, data: UpdateVersion): Promise<VersionRow> {
+    requireChangeable(await this.find(name), false);
+    return this.database.prisma.clusterVersion.update({ where: { name }, data });
+  }
+
+  /** Clusters keep the release that they have until they are upgraded. */
+  async put(
+    name: string,
+    { release, source, isDefault, poolSize }: PutVersion,
+    byResource = false,
+  ): Promise<{ row: VersionRow; isNew: boolean }> {
+    if (release.replace(/\.\d+$/, '') !== name)
+      throw Problem.inField(400, 'release', `Give a release of ${name}, such as ${name}.0.`);
+    if (minorOf(name) < minorOf(OLDEST))
+      throw Problem.inField(400, 'release', `vcm runs Kubernetes ${OLDEST} and later.`);
+    await this.controlPlanes.driver.prepare({ release, source }).catch((error: unknown) => {
+      throw Problem.inField(
+        422,
+        source ? 'source' : 'release',
+        `Cannot get its programs: ${describeError(error).slice(-300)}`,
+      );
+    });
+    return oneAtATime(this.database, 'versions', async ({ clusterVersion }) => {
+      const before = await clusterVersion.findUnique({ where: { name } });
+      requireChangeable(before, byResource);
+      if (isDefault) await clusterVersion.updateMany({ data: { isDefault: false } });
+      const fields = {
+        release,
+        source: source ?? null,
+        isDefault: isDefault || undefined,
+        poolSize,
+        isOwned: byResource,
+      };
+      return {
+        row: await clusterVersion.upsert({ where: { name }, create: { name, ...fields }, update: fields }),
+        isNew: !before,
+      };
+    });
+  }
+
+  async delete(name: string, byResource = false): Promise<void> {
+    const { cluster, clusterVersion } = this.database.prisma;
+    const row = await this.find(name);
+    requireChangeable(row, byResource);
+    if (row.isDefault) throw new Problem(409, `${name} is the default version. Make another the default first.`);
+    const isTarget = {
+      AND: [
+        { operation: { path: ['target', 'versionName'], equals: name } },
+        { operation: { path: ['state'], equals: 'Running' } },
+      ],
+    };
+    const users = await cluster.count({ where: { OR: [{ versionName: name }, isTarget] } });
+    if (users > 0)
+      throw new Problem(409, `${users} clusters run ${name}. Upgrade or delete them, and set its poolSize to 0.`);
+    if (await this.database.prisma.snapshot.count({ where: { origin: { path: ['versionName'], equals: name } } })) {
+      throw new Problem(
+        409,
+        `There are snapshots of ${name}, which could not be restored without it. Delete them first.`,
+      );
+    }
+    await clusterVersion.deleteMany({ where: { name } });
   }
 
   /** The version of this name, or without one the default. */
-  async resolve(name: string | undefined): Promise<ClusterVersion> {
+  async resolve(name: string | undefined): Promise<VersionRow> {
     const versions = await this.list();
     const found = versions.find((each) => (name === undefined ? each.isDefault : each.name === name));
     if (found) return found;

@@ -17,9 +17,10 @@ function withPathParameters(document: OpenAPIObject): OpenAPIObject {
 
 /** Nest gives every reply its route's media type, and takes every body for required. */
 function withTrueBodies(document: OpenAPIObject): OpenAPIObject {
-  const operations = Object.values(document.paths).flatMap(({ get, post, patch, delete: remove }) => [
+  const operations = Object.values(document.paths).flatMap(({ get, post, put, patch, delete: remove }) => [
     get,
     post,
+    put,
     patch,
     remove,
   ]);

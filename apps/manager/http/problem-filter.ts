@@ -1,5 +1,6 @@
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { LARGEST_ADD_ON_BYTES } from '#libs/contract/add-ons';
 import type { Database } from '#libs/db/database';
 import { describeError, errorCode } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
@@ -8,7 +9,7 @@ import { Problem } from './problem.ts';
 export const LARGEST_BODY_BYTES = 64 * 1024;
 
 const BY_STATUS: Record<number, string | undefined> = {
-  413: `The body is larger than ${LARGEST_BODY_BYTES / 1024} KiB.`,
+  413: `The body is larger than ${LARGEST_BODY_BYTES / 1024} KiB, or for an add-on ${LARGEST_ADD_ON_BYTES / 2 ** 20} MiB.`,
   415: 'Send the body as JSON, with "Content-Type: application/json".',
 };
 

@@ -8,7 +8,7 @@ import { oneAtATime } from '#libs/db/one-at-a-time';
 import { newToken } from '#libs/db/tokens';
 import { renderKubeconfig } from '#libs/pki/kubeconfig';
 import { covers, type Grant } from '../auth/access.ts';
-import { requireAlive } from '../clusters/clusters.service.ts';
+import { requireAlive } from '../clusters/rules.ts';
 import { pageBy, toPage } from '../http/paging.ts';
 import { Problem } from '../http/problem.ts';
 import { serverOf, Settings } from '../settings.ts';

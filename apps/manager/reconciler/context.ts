@@ -2,12 +2,15 @@ import type { LimitFunction } from 'p-limit';
 import type { Registry } from 'prom-client';
 import type { Driver } from '#libs/control-plane/driver';
 import type { SystemObjects } from '#libs/control-plane/system-objects';
+import type { AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/db/cluster-record';
 import type { Database } from '#libs/db/database';
+import type { PendingSnapshots } from '#libs/db/snapshots';
 import type { KubeClient } from '#libs/kube/client';
 import type { Shares } from '#libs/leases/shares';
 import type { Logger } from '#libs/runtime/logger';
+import type { SnapshotStores } from '#libs/snapshot/stores/open';
 import type { Owner } from '#libs/translate/ownership';
 
 export interface ReconcilerOptions {
@@ -19,6 +22,11 @@ export interface ReconcilerOptions {
   system: SystemObjects;
   /** Keys are the ids of clusters. */
   shares: Shares;
+  stores: SnapshotStores;
+  pendingSnapshots: PendingSnapshots;
+  /** The life of the certificates that control planes keep in files. */
+  certificateMs: number;
+  audit: AuditTrail;
   registry: Registry;
   log: Logger;
 }

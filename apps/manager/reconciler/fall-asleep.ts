@@ -33,7 +33,7 @@ async function withdrawEndpoints({ host }: Context, labelSelector: string): Prom
 }
 
 /** Resolves to whether the cluster's pods are gone. On waking, the syncer tells their controllers. */
-async function stopPods(context: Context, record: ClusterRecord): Promise<boolean> {
+export async function stopPods(context: Context, record: ClusterRecord): Promise<boolean> {
   const { host, database } = context;
   const labelSelector = ownerSelector(ownerOf(context, record));
   const labelled = await host.list(PODS, { labelSelector });

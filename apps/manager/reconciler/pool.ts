@@ -1,9 +1,8 @@
 import { Gauge } from 'prom-client';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import { phaseOf, type ClusterRecord } from '#libs/db/cluster-record';
-import { newCluster } from '#libs/db/new-cluster';
-import { FairQueue, type Lane } from '#libs/kube/fair-queue';
-import { describeError } from '#libs/runtime/errors';
+import { isSameRelease, newCluster, releaseOf } from '#libs/db/new-cluster';
+import { startChore } from './chore.ts';
 import type { ReconcilerOptions } from './context.ts';
 
 // A start takes the processors, which the first calls to a cluster that was just claimed should have.
@@ -26,7 +25,10 @@ async function resize({ database, directory }: ReconcilerOptions): Promise<void>
   const versions = await clusterVersion.findMany();
   const members = membersOf(directory).sort((one, other) => Number(isBroken(one)) - Number(isBroken(other)));
   const of = (version: string): ClusterRecord[] => members.filter(({ versionName }) => versionName === version);
+  const isOutdated = (member: ClusterRecord): boolean =>
+    !versions.some((version) => isSameRelease(releaseOf(version), member));
   const surplus = [
+    ...members.filter(isOutdated),
     ...versions.flatMap(({ name, poolSize }) => of(name).slice(poolSize)),
     ...members.filter(isBeyondHope),
   ];
@@ -34,37 +36,27 @@ async function resize({ database, directory }: ReconcilerOptions): Promise<void>
     await cluster.updateMany({ where: { id, tenantId: null }, data: { deletedAt: new Date() } });
   const short = versions.find(({ name, poolSize }) => of(name).length < poolSize);
   if (!short || directory.all().some(isStarting)) return;
-  const { id } = await cluster.create({ data: await newCluster(database, short.name) });
+  const { id } = await cluster.create({ data: await newCluster(database, releaseOf(short)) });
   await directory.refresh(id);
 }
 
 /** Keeps started clusters that belong to nobody, so that a create is only an update of a row. */
 export function keepPoolFilled(options: ReconcilerOptions): () => Promise<void> {
-  const { database, directory, registry, shares, log } = options;
+  const { database, directory, registry } = options;
   const ready: Gauge = new Gauge({
     name: 'vcm_pool_ready',
     help: 'Unclaimed clusters that are running',
     registers: [registry],
     collect: () => ready.set(membersOf(directory).filter((each) => phaseOf(each) === 'Running').length),
   });
-  const lane: Lane = new FairQueue({ concurrency: 1, perLane: 1 }).lane({
-    async reconcile() {
-      if (!shares.holds('pool')) return;
-      shares.requireLease();
-      await resize(options);
-      if (membersOf(directory).some(isBroken)) lane.addAfter('pool', REPLACE_AFTER_MS);
-    },
-    onError: (error) => log.debug({ cause: describeError(error) }, 'Cannot fill the pool yet'),
+  const chore = startChore(options, 'pool', async () => {
+    await resize(options);
+    if (membersOf(directory).some(isBroken)) chore.runAfter(REPLACE_AFTER_MS);
   });
-  const revisit = (): void => lane.addAfter('pool', REFILL_AFTER_MS);
+  const revisit = (): void => chore.runAfter(REFILL_AFTER_MS);
   const subscriptions = [directory.onChange(revisit), database.changes.subscribe('ClusterVersion', revisit)];
-  shares.onChange(() => {
-    lane.add('pool');
-    return lane.finish(() => true);
-  });
-  lane.add('pool');
-  return async () => {
+  return () => {
     for (const unsubscribe of subscriptions) unsubscribe();
-    await lane.close();
+    return chore.stop();
   };
 }

@@ -4,30 +4,12 @@ import { setCondition } from '#libs/db/conditions';
 import { describeError } from '#libs/runtime/errors';
 import { until } from '#libs/runtime/until';
 import type { Context } from './context.ts';
+import { launch } from './launch.ts';
 import { tendStorage } from './storage.ts';
-import { ensureNetwork } from './system-namespace.ts';
 
 // After each round, a cause that only someone else can mend is shown. After the last, any cause is.
 const ROUND_MS = 3000;
 const ROUNDS = 5;
-
-async function run(context: Context, record: ClusterRecord): Promise<ControlPlane> {
-  const { database, directory, driver } = context;
-  const { id, version, highAvailability } = record;
-  const network = await ensureNetwork(context, record).catch((error: unknown) => {
-    throw new Error('The super cluster did not allocate its addresses', { cause: error });
-  });
-  if (!record.network) await database.prisma.cluster.update({ where: { id }, data: { network } });
-  const { serviceCidr, apiIp } = network;
-  return driver.run({
-    id,
-    release: version.release,
-    keys: directory.keysOf(record),
-    highAvailability,
-    serviceCidr,
-    apiIp,
-  });
-}
 
 /** Waits for `check`, unless the cluster comes to be unwanted, or another manager's. */
 async function patiently(
@@ -51,9 +33,9 @@ async function patiently(
   }
 }
 
-async function bringUp(context: Context, record: ClusterRecord): Promise<{ plane: ControlPlane; warning?: string }> {
+async function bringUp(context: Context, record: ClusterRecord): Promise<Error | undefined> {
   const { id, endpoint, certifiedUntil, conditions } = record;
-  const plane = await run(context, record);
+  const plane = await launch(context, record);
   // Before the check of readiness, which a full etcd may be the cause of.
   await tendStorage(context, record, plane);
   // The syncer fills its caches while the API server is still getting ready.
@@ -64,29 +46,30 @@ async function bringUp(context: Context, record: ClusterRecord): Promise<{ plane
   }
   // One that was ready and is not now must say so at once.
   if (!conditions.ControlPlaneReady) await patiently(context, id, plane, () => plane.requireReady().then(() => true));
-  return { plane, warning: await plane.requireReady() };
+  return plane.requireReady();
 }
 
-/** Makes a cluster's control plane run. Each step reads what is there, so any of them may be cut off and repeated. */
-export async function provision(context: Context, record: ClusterRecord): Promise<ControlPlane> {
+/**
+ * Makes a cluster's control plane run, and resolves to what is wrong with a replica. Each step reads what is there, so
+ * any of them may be cut off and repeated.
+ */
+export async function provision(context: Context, record: ClusterRecord): Promise<Error | undefined> {
   const { database, driver, starts, shares, signal } = context;
   const show = (readiness: Readiness): Promise<void> => setCondition(database, record, 'ControlPlaneReady', readiness);
   const attempt = (): ReturnType<typeof bringUp> => {
     signal.throwIfAborted();
     return bringUp(context, record);
   };
-  const { plane, warning } = await (driver.isRunning(record.id) ? attempt() : starts(attempt)).catch(
-    async (error: unknown) => {
-      signal.throwIfAborted();
-      shares.requireLease();
-      await show({
-        status: false,
-        reason: error instanceof NotReady ? error.reason : 'Starting',
-        message: describeError(error),
-      });
-      throw error;
-    },
-  );
-  await show({ status: true, reason: warning ? 'Degraded' : 'Ready', message: warning });
-  return plane;
+  const warning = await (driver.isRunning(record.id) ? attempt() : starts(attempt)).catch(async (error: unknown) => {
+    signal.throwIfAborted();
+    shares.requireLease();
+    await show({
+      status: false,
+      reason: error instanceof NotReady ? error.reason : 'Starting',
+      message: describeError(error),
+    });
+    throw error;
+  });
+  await show({ status: true, reason: warning ? 'Degraded' : 'Ready', message: warning?.message });
+  return warning;
 }

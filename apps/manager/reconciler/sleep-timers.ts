@@ -1,4 +1,4 @@
-import { nextTime } from '#libs/contract/sleep';
+import { nextTime } from '#libs/contract/schedule';
 import { phaseOf, sleepPolicyOf, type ClusterRecord, type SleepOrder } from '#libs/db/cluster-record';
 import { orderSleep, wake } from '#libs/db/sleep';
 import { obstacleToSleep } from '../sleep/obstacles.ts';

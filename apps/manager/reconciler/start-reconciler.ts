@@ -1,16 +1,23 @@
 import pLimit from 'p-limit';
-import { phaseOf, sleepPolicyOf, type ClusterRecord } from '#libs/db/cluster-record';
+import { phaseOf, sleepPolicyOf, snapshotPolicyOf, type ClusterRecord } from '#libs/db/cluster-record';
 import type { Database } from '#libs/db/database';
+import { runningOperation } from '#libs/db/operation';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
+import { keepAddOnsInstalled } from './add-ons/add-ons.ts';
 import { honourClaim } from './claims.ts';
 import type { Context, ReconcilerOptions } from './context.ts';
 import { fallAsleep } from './fall-asleep.ts';
 import { clusterMetrics } from './metrics.ts';
+import { continueOperation } from './operations/run.ts';
 import { keepPoolFilled } from './pool.ts';
 import { provision } from './provision.ts';
 import { followSchedule, sleepIfIdle } from './sleep-timers.ts';
+import { followSnapshotPolicy } from './snapshots/schedule.ts';
+import { sweepSnapshots } from './snapshots/sweep.ts';
+import { takePendingSnapshots } from './snapshots/take.ts';
 import { tearDown } from './tear-down.ts';
+import { expireIfDue, keepKeysFresh } from './upkeep.ts';
 
 /** Control planes that are our child processes ended with the last run, whatever their records say. */
 export async function forgetLaunches({ prisma }: Database): Promise<void> {
@@ -26,6 +33,12 @@ async function reconcile(context: Context, id: string): Promise<void> {
   if (!record) return context.driver.forget(id);
   if (await honourClaim(context, record)) return;
   if (record.deletedAt) return tearDown(context, record);
+  if (await expireIfDue(context, record)) return;
+  const operation = runningOperation(record);
+  if (operation) return continueOperation(context, record, operation);
+  if (await keepKeysFresh(context, record)) return;
+  await followSnapshotPolicy(context, record);
+  await takePendingSnapshots(context, record);
   if (await followSchedule(context, record)) return;
   if (record.sleep) return fallAsleep(context, record, record.sleep);
   await provision(context, record);
@@ -34,11 +47,15 @@ async function reconcile(context: Context, id: string): Promise<void> {
 
 /** Thousands of these must not stand in the queue before a cluster that is waking. */
 const isAtRest = (record: ClusterRecord | undefined): boolean =>
-  record !== undefined && phaseOf(record) === 'Sleeping' && !sleepPolicyOf(record).schedule;
+  record !== undefined &&
+  phaseOf(record) === 'Sleeping' &&
+  !sleepPolicyOf(record).schedule &&
+  !snapshotPolicyOf(record) &&
+  !record.expiresAt;
 
 /** Makes the control planes what their records want. */
 export function startReconciler(options: ReconcilerOptions): AsyncDisposable {
-  const { directory, driver, system, shares, log } = options;
+  const { directory, driver, system, shares, pendingSnapshots, log } = options;
   const stopping = new AbortController();
   // Without a bound, so that clusters which hang keep no other waiting. Starts have one of their own.
   const lane = new FairQueue({ concurrency: 8, perLane: Infinity }).lane({
@@ -56,19 +73,23 @@ export function startReconciler(options: ReconcilerOptions): AsyncDisposable {
   };
   const notice = (id: string): void => (isAtRest(directory.get(id)) ? undefined : revisit(id));
   const stopListening = directory.onChange(notice);
-  const noticeAll = (): void => directory.all().forEach(({ id }) => notice(id));
+  const noticeAll = (): void => {
+    for (const { id } of directory.all()) notice(id);
+    for (const { clusterId } of pendingSnapshots.all()) lane.add(clusterId);
+  };
+  pendingSnapshots.onChange((id, previous) => previous ?? lane.add(pendingSnapshots.get(id)?.clusterId ?? ''));
   system.onChange((id) => directory.get(id) && lane.add(id));
   shares.onChange(() => {
     noticeAll();
     return lane.finish((id) => !shares.holds(id));
   });
   noticeAll();
-  const stopPool = keepPoolFilled(options);
+  const stops = [keepPoolFilled(options), sweepSnapshots(options), keepAddOnsInstalled(context)];
   return {
     async [Symbol.asyncDispose]() {
       stopListening();
       stopping.abort();
-      await Promise.all([lane.close(), stopPool()]);
+      await Promise.all([lane.close(), ...stops.map((stop) => stop())]);
       await driver.close();
     },
   };

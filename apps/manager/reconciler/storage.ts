@@ -15,10 +15,12 @@ async function tend(context: Context, record: ClusterRecord, plane: ControlPlane
   const { etcdSize } = plane;
   await using connections = new AsyncDisposableStack();
   const members = (await plane.connectToEtcd()).map((member) => connections.use(member));
-  const { bytes, isFull } = await tendEtcd(members, etcdSize);
+  const { bytes, isFull, isOverfull } = await tendEtcd(members, etcdSize);
   metrics.etcdFullness.set(record.id, bytes / etcdSize);
   const message = `Its etcd has reached ${formatBytes(etcdSize)}, and takes only reads and deletes. Delete some objects.`;
-  if (isFull) await setCondition(database, record, 'StorageReady', { status: false, reason: 'Full', message });
+  // The reason Overfull restarts it with headroom, which it then keeps until there is room.
+  const reason = isOverfull || record.conditions.StorageReady?.reason === 'Overfull' ? 'Overfull' : 'Full';
+  if (isFull) await setCondition(database, record, 'StorageReady', { status: false, reason, message });
   else if (record.conditions.StorageReady)
     await setCondition(database, record, 'StorageReady', { status: true, reason: 'HasRoom' });
 }

@@ -10,6 +10,7 @@ import { ownerOf, type Context } from './context.ts';
 
 // A pod's own grace period is the tenant's to choose, and could hold the deletion up for any time.
 const GRACE_SECONDS = 2;
+const SNAPSHOTS_OUTLIVE_MS = 30 * 86_400_000;
 const LOOK_AGAIN_MS = 500;
 
 async function deleteNamespace(host: KubeClient, { metadata }: Namespace): Promise<void> {
@@ -45,5 +46,12 @@ export async function tearDown(context: Context, record: ClusterRecord): Promise
     return context.revisit(record.id, LOOK_AGAIN_MS);
   }
   await driver.destroy(record.id);
-  await database.prisma.cluster.deleteMany({ where: { id: record.id } });
+  const { cluster, snapshot } = database.prisma;
+  const clusterId = record.id;
+  await snapshot.updateMany({
+    where: { clusterId, state: { in: ['Pending', 'Failed'] } },
+    data: { state: 'Deleting' },
+  });
+  await snapshot.updateMany({ where: { clusterId }, data: { expiresAt: new Date(Date.now() + SNAPSHOTS_OUTLIVE_MS) } });
+  await cluster.deleteMany({ where: { id: clusterId } });
 }

@@ -1,9 +1,9 @@
-import { adminConnection } from '#libs/control-plane/access';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord, SleepOrder } from '#libs/db/cluster-record';
-import { KubeClient } from '#libs/kube/client';
+import type { KubeClient } from '#libs/kube/client';
 import { keyOf, type Pod } from '#libs/kube/objects';
 import { CRON_JOBS, PODS } from '#libs/kube/resources';
+import { withTenantClient } from '../tenant-client.ts';
 
 const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
 const MOST_NAMED = 5;
@@ -34,6 +34,5 @@ export async function obstacleToSleep(
   if (conditions.SyncerReady?.reason === 'Waiting')
     return 'It is not being synced, so what sleep would lose is unknown. Use "force".';
   if (!endpoint || !conditions.ControlPlaneReady?.status) return undefined;
-  const tenant = new KubeClient(await adminConnection(endpoint, directory.keysOf(record), 'vcm:manager'));
-  return obstacleIn(tenant, order).finally(() => tenant.close());
+  return withTenantClient(directory, record, (tenant) => obstacleIn(tenant, order));
 }

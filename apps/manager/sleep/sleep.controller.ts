@@ -6,7 +6,8 @@ import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { Database } from '#libs/db/database';
 import { orderSleep, wake } from '#libs/db/sleep';
 import { Granted, type Grant } from '../auth/access.ts';
-import { ClustersService, requireAlive } from '../clusters/clusters.service.ts';
+import { ClustersService } from '../clusters/clusters.service.ts';
+import { requireAlive, requireIdle } from '../clusters/rules.ts';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
 import { obstacleToSleep } from './obstacles.ts';
@@ -33,6 +34,7 @@ export class SleepController {
   ): Promise<Cluster> {
     const record = await this.clusters.find(tenant, name);
     requireAlive(record);
+    requireIdle(record);
     const order = { stopWorkloads: true, force };
     // The reconciler looks again at the last moment. This look gives the caller the reason.
     const obstacle = await obstacleToSleep(this.directory, record, order);

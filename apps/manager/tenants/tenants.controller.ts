@@ -1,5 +1,6 @@
-import { Body, Controller, Delete, Get, Patch, Post, Query } from '@nestjs/common';
-import { pageOf, pageQuery, type Page, type PageQuery } from '#libs/contract/common';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { name as validName, pageOf, pageQuery, type Page, type PageQuery } from '#libs/contract/common';
 import {
   createTenant,
   tenant,
@@ -8,9 +9,16 @@ import {
   type Tenant,
   type UpdateTenant,
 } from '#libs/contract/tenants';
+import type { Tenant as TenantRow } from '#libs/db/generated/client';
 import { Caller, Granted, type Grant, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
+import { etagOf, Preconditions, type Precondition } from '../http/preconditions.ts';
 import { showTenant, TenantsService } from './tenants.service.ts';
+
+function answer(row: TenantRow, reply: FastifyReply): Tenant {
+  reply.header('etag', etagOf(row));
+  return showTenant(row);
+}
 
 @Controller('v1/tenants')
 export class TenantsController {
@@ -18,8 +26,11 @@ export class TenantsController {
 
   @Post()
   @Operation({ summary: 'Create a tenant', needs: 'platform', status: 201, returns: tenant })
-  createTenant(@Body({ schema: createTenant }) body: CreateTenant): Promise<Tenant> {
-    return this.tenants.create(body);
+  async createTenant(
+    @Body({ schema: createTenant }) body: CreateTenant,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Tenant> {
+    return answer(await this.tenants.create(body), reply);
   }
 
   @Get()
@@ -30,19 +41,42 @@ export class TenantsController {
 
   @Get(':tenant')
   @Operation({ summary: 'Read a tenant', needs: 'view', returns: tenant })
-  getTenant(@Granted() grant: Grant): Tenant {
-    return showTenant(grant.tenant);
+  getTenant(@Granted() grant: Grant, @Res({ passthrough: true }) reply: FastifyReply): Tenant {
+    return answer(grant.tenant, reply);
+  }
+
+  @Put(':tenant')
+  @Operation({
+    summary: 'Create a tenant, or make it as described',
+    needs: 'platform',
+    returns: tenant,
+    mayCreate: true,
+  })
+  async putTenant(
+    @Param('tenant', { schema: validName }) name: string,
+    @Body({ schema: updateTenant.prefault({}) }) body: UpdateTenant,
+    @Preconditions() precondition: Precondition,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Tenant> {
+    const { row, isNew } = await this.tenants.put(name, body, precondition);
+    return answer(row, reply.status(isNew ? 201 : 200));
   }
 
   @Patch(':tenant')
-  @Operation({ summary: "Change a tenant's budget", needs: 'platform', returns: tenant })
-  updateTenant(@Granted() grant: Grant, @Body({ schema: updateTenant }) body: UpdateTenant): Promise<Tenant> {
-    return this.tenants.update(grant.tenant, body);
+  @Operation({ summary: 'Change a tenant', needs: 'platform', returns: tenant })
+  async updateTenant(
+    @Granted() grant: Grant,
+    @Body({ schema: updateTenant }) body: UpdateTenant,
+    @Preconditions() precondition: Precondition,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Tenant> {
+    return answer(await this.tenants.update(grant.tenant, body, precondition), reply);
   }
 
   @Delete(':tenant')
-  @Operation({ summary: 'Delete a tenant that has no clusters', needs: 'platform', status: 204 })
-  deleteTenant(@Granted() grant: Grant): Promise<void> {
+  @Operation({ summary: 'Delete a tenant that has no clusters, with its snapshots', needs: 'platform', status: 204 })
+  deleteTenant(@Granted() grant: Grant, @Preconditions() precondition: Precondition): Promise<void> {
+    precondition(etagOf(grant.tenant));
     return this.tenants.delete(grant.tenant);
   }
 }

@@ -1,6 +1,6 @@
 import { addAmounts, type Amounts, type BudgetItem } from '#libs/contract/budgets';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import { budgetOf } from '#libs/db/cluster-record';
+import { budgetOf, quotaOf } from '#libs/db/cluster-record';
 import { formatBytes } from '#libs/kube/quantity';
 import { Refusal } from '#libs/translate/refusal';
 
@@ -90,7 +90,7 @@ export class Ledger {
     let byTenant: Amounts = {};
     for (const id of this.directory.idsOf(record.tenantId)) byTenant = addAmounts(byTenant, this.usedBy(id));
     return (
-      excess(demand, this.usedBy(clusterId), record.quota, "the cluster's quota") ??
+      excess(demand, this.usedBy(clusterId), quotaOf(record), "the cluster's quota") ??
       excess(demand, byTenant, budgetOf(record.tenant), "the tenant's budget")
     );
   }

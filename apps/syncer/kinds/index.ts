@@ -13,6 +13,7 @@ import { fences, networkPolicies } from './network.ts';
 import { nodeLeases } from './node-leases.ts';
 import { nodes } from './nodes.ts';
 import { pods } from './pods/pods.ts';
+import { restoredServices } from './restored-services.ts';
 import { serviceLinks } from './service-links.ts';
 import { services } from './services.ts';
 import { tokens } from './tokens.ts';
@@ -26,6 +27,7 @@ export const KINDS: Kind[] = [
   nodes,
   nodeLeases,
   services,
+  restoredServices,
   serviceLinks,
   endpointSlices,
   configMaps,

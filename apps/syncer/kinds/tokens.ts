@@ -11,6 +11,7 @@ import type { Kind } from '../kind.ts';
 import { asRefusal, reportingRefusal } from '../refusals.ts';
 import { POD_COPIES, SECRETS, TENANT_PODS, type Watch } from '../watches.ts';
 
+const ROTATION = `${OUR_DOMAIN}/rotation`;
 const RENEW_AT = `${OUR_DOMAIN}/renew-at`;
 const POD = `${OUR_DOMAIN}/pod`;
 // As the kubelet does it.
@@ -28,6 +29,7 @@ const ACCOUNTS: Watch<ServiceAccount> = {
 export const tokens: Kind = {
   name: 'tokens',
   start(session, enqueue) {
+    const rotation = session.cluster.keys.rotatedAt?.toString();
     const pods = session.watch(TENANT_PODS);
     const accounts = session.watch(ACCOUNTS);
     const copies = session.copies(POD_COPIES);
@@ -53,7 +55,11 @@ export const tokens: Kind = {
         name: tokenSecretName(pod.metadata.uid ?? ''),
         namespace,
         labels: ownerLabels(session.scope),
-        annotations: { [POD]: keyOf(pod.metadata), [RENEW_AT]: new Date(renewAt).toISOString() },
+        annotations: {
+          [POD]: keyOf(pod.metadata),
+          [RENEW_AT]: new Date(renewAt).toISOString(),
+          ...(rotation && { [ROTATION]: rotation }),
+        },
         ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name, uid }],
       };
       return { metadata, data };
@@ -78,7 +84,8 @@ export const tokens: Kind = {
       const name = tokenSecretName(pod.metadata.uid ?? '');
       const current = secrets.reflector.get(keyOf({ namespace: copy.metadata.namespace, name }));
       const isThisCopys = current?.metadata.ownerReferences?.[0]?.uid === copy.metadata.uid;
-      let renewAt = isThisCopys ? Date.parse(current?.metadata.annotations?.[RENEW_AT] ?? '') : 0;
+      const isThisKeys = current?.metadata.annotations?.[ROTATION] === rotation;
+      let renewAt = isThisCopys && isThisKeys ? Date.parse(current?.metadata.annotations?.[RENEW_AT] ?? '') : 0;
       if (!(renewAt > Date.now())) {
         renewAt = await issue(pod, copy, current, lifetimes).catch(
           reportingRefusal(session, TENANT_PODS.resource, pod),

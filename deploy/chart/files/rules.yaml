@@ -13,6 +13,12 @@ manager:
     - { apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch, create, patch] }
     - { apiGroups: [networking.k8s.io], resources: [servicecidrs], verbs: [get] }
     - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch, create, patch] }
+    - { apiGroups: [vcm.io], resources: [virtualclusters, clusterversions], verbs: [list, watch, patch] }
+    - { apiGroups: [vcm.io], resources: [virtualclusters/status, clusterversions/status], verbs: [patch] }
+    - apiGroups: [apiextensions.k8s.io]
+      resources: [customresourcedefinitions]
+      resourceNames: [virtualclusters.vcm.io, clusterversions.vcm.io]
+      verbs: [create, patch]
   Role:
     - &leases { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update] }
     - { apiGroups: [''], resources: [configmaps], verbs: [create, patch] }

@@ -11,11 +11,17 @@ spec:
     resourceRules:
       - { apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }
     excludeResourceRules:
-      # RBAC allows these in vcm's own namespace alone.
+      # RBAC is exact for these.
+      - { apiGroups: [vcm.io, apiextensions.k8s.io], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }
       - { apiGroups: [coordination.k8s.io], apiVersions: ['*'], operations: ['*'], resources: [leases] }
   matchConditions:
     - name: by-vcm
       expression: request.userInfo.username in ['{{ $account }}-manager', '{{ $account }}-syncer']
+    - name: not-a-kubeconfig
+      expression: >-
+        !(request.resource.resource == 'secrets' && request.name.endsWith('-kubeconfig')
+        && [dyn(object), dyn(oldObject)].all(each, each == null
+        || each.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'VirtualCluster' && each.type == 'Opaque')))
   variables:
     - name: namespaces
       expression: "request.resource.resource == 'namespaces' ? [dyn(object), dyn(oldObject)] : [dyn(namespaceObject)]"
@@ -24,7 +30,7 @@ spec:
         (request.namespace == '{{ .Release.Namespace }}' && request.resource.resource == 'configmaps' && request.name == '{{ .Release.Name }}-ca')
         || variables.namespaces.all(each, each == null || (each.metadata.name.startsWith('vc-')
         && 'vcm.io/installation' in each.metadata.labels
-        && each.metadata.labels['pod-security.kubernetes.io/enforce'] == 'baseline'))
+        && each.metadata.labels[?'pod-security.kubernetes.io/enforce'].orValue('') == 'baseline'))
       message: vcm may act only in the namespaces of virtual clusters
     # The answer to a patch shows the Secret.
     - expression: >-

@@ -56,6 +56,8 @@ spec:
             - --namespace={{ $.Release.Namespace }}
             - --release={{ $.Release.Name }}
             - --advertise-address=$(POD_IP)
+            - --gitops={{ $.Values.gitops }}
+            - {{ printf "--snapshot-store=%s" $.Values.snapshots.store | quote }}
             - --policy=/etc/vcm/policy.yaml
             - --control-plane=/etc/vcm/control-plane.yaml
             - {{ printf "--gateway-url=%s" $.Values.gateway.url | quote }}

@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import { Client, credentials, type ChannelCredentials, type ClientOptions } from '@grpc/grpc-js';
-import { issueCertificate, type KeyPair } from '#libs/pki/certificates';
+import { issueCertificate, trustedBy, type Authority } from '#libs/pki/certificates';
 import { ETCD_SOCKET, memberHost } from '../programs/etcd.ts';
 import { codecOf, type Calls } from './messages.ts';
 
@@ -38,9 +38,9 @@ export class EtcdClient implements AsyncDisposable {
     );
   }
 
-  static async overTls(address: string, authority: KeyPair): Promise<EtcdClient> {
+  static async overTls(address: string, authority: Authority): Promise<EtcdClient> {
     const { cert, key } = await issueCertificate(authority, { commonName: 'vcm:manager' });
-    const identity = credentials.createSsl(Buffer.from(authority.cert), Buffer.from(key), Buffer.from(cert));
+    const identity = credentials.createSsl(Buffer.from(trustedBy(authority)), Buffer.from(key), Buffer.from(cert));
     return new EtcdClient(address, identity, { 'grpc.ssl_target_name_override': memberHost('any') });
   }
 

@@ -6,12 +6,15 @@ const STATUS_TIMEOUT_MS = 3000;
 // Shares of the quota.
 const TIGHT = 0.8;
 const FULL = 0.95;
+const OVERFULL = 0.99;
 const WORTH_RECLAIMING = 0.05;
 
 export interface StorageUse {
   bytes: number;
   /** It refuses writes until objects are deleted. */
   isFull: boolean;
+  /** Deletes take room too, and there is none. */
+  isOverfull: boolean;
 }
 
 type Measures = { size: number; inUse: number; revision: string };
@@ -55,11 +58,12 @@ export async function tendEtcd(members: EtcdClient[], quota: number): Promise<St
   const mayPause = states.length === members.length || raised.length > 0;
   for (const state of mayPause ? states : []) {
     const { member, size, inUse } = state;
-    if (size - inUse < quota * WORTH_RECLAIMING || (!isTight && inUse > size / 2)) continue;
+    if (size - inUse < quota * (raised.length > 0 ? 1 - OVERFULL : WORTH_RECLAIMING) || (!isTight && inUse > size / 2))
+      continue;
     await member.call('Maintenance/Defragment', {});
     Object.assign(state, await measure(member));
   }
   const isFull = raised.length > 0 && largest('size') > quota * FULL;
   for (const alarm of isFull ? [] : raised) await first.call('Maintenance/Alarm', { action: DISARM, ...alarm });
-  return { bytes: largest('inUse'), isFull };
+  return { bytes: largest('inUse'), isFull, isOverfull: isFull && largest('size') > quota * OVERFULL };
 }

@@ -1,6 +1,7 @@
 import type { Container } from '#libs/kube/objects';
 import type { KeyPair } from '#libs/pki/certificates';
 import { POD_PORTS } from '#libs/translate/service';
+import type { ClusterSpec } from '../driver.ts';
 import { argumentsOf, extended, pemFiles, type Program, type ProgramName } from '../program.ts';
 import { ETCD_PORTS, ETCD_VOLUME_PATH } from '../programs/etcd.ts';
 import type { PodSettings } from './pod-settings.ts';
@@ -23,12 +24,15 @@ const CHECKS: Record<ProgramName, { alive: Check; ready?: Check }> = {
   coredns: { alive: { tcpSocket: { port: POD_PORTS.dns } }, ready: { tcpSocket: { port: POD_PORTS.dns } } },
 };
 
-export function imageOf(
+type Release = Pick<ClusterSpec, 'release' | 'source'>;
+
+function imageOf(
   name: ProgramName,
-  release: string,
+  { release, source }: Release,
   { registry, etcdImage, corednsImage }: PodSettings,
 ): string {
-  return `${registry}/${name === 'etcd' ? etcdImage : name === 'coredns' ? corednsImage : `${name}:v${release}`}`;
+  if (name === 'etcd' || name === 'coredns') return `${registry}/${name === 'etcd' ? etcdImage : corednsImage}`;
+  return `${source ?? registry}/${name}:v${release}`;
 }
 
 /** What a program needs in a pod, and not as a process. `identity` serves the controllers' health check. */
@@ -43,7 +47,7 @@ export function forPod(program: Program, isReplicated: boolean, identity: KeyPai
   return extended(program, { flags: { 'shutdown-delay-duration': '3s', 'shutdown-send-retry-after': true } });
 }
 
-export function containerOf({ name, flags, env = {} }: Program, release: string, settings: PodSettings): Container {
+export function containerOf({ name, flags, env = {} }: Program, release: Release, settings: PodSettings): Container {
   const program = name as ProgramName;
   const { alive, ready } = CHECKS[program];
   return {

@@ -61,7 +61,8 @@ export async function whyDown(host: KubeClient, pod: Pod): Promise<Error> {
     if (NO_IMAGE.test(reason)) return new NotReady('NoImage', `The node cannot get the image ${image}: ${message}`);
     const ended = state?.terminated ?? (state?.waiting && lastState?.terminated);
     const lastLine = ended?.message?.trim().split('\n').at(-1) ?? ended?.reason;
-    if (ended) return new Error(`${name} of ${metadata.name} exited with code ${ended.exitCode}: ${lastLine}`);
+    if (ended)
+      return new NotReady('Crashing', `${name} of ${metadata.name} exited with code ${ended.exitCode}: ${lastLine}`);
   }
   const unmounted = !isYoung(pod) && (await lastEventOf(host, metadata, /^Failed(Mount|AttachVolume)$/));
   return unmounted ? new NotReady('NoVolume', unmounted) : new Error(`The pod ${metadata.name} is starting`);

@@ -1,13 +1,13 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { LogQuery } from '#libs/contract/logs';
 import { tolerate } from '#libs/kube/kube-error';
 import type { Service } from '#libs/kube/objects';
 import { CLAIMS, pathOf, PODS, STATEFUL_SETS, type Resource } from '#libs/kube/resources';
 import { byNamespace } from '#libs/kube/store';
 import { LONGEST_TAIL_BYTES } from '#libs/runtime/log-file';
+import { until } from '#libs/runtime/until';
 import { systemNamespace } from '#libs/translate/names';
 import { POD_PORTS, SERVES_LABELS, SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
-import type { ClusterSpec, ControlPlane, Driver } from '../driver.ts';
+import { stillServes, type ClusterSpec, type ControlPlane, type Driver } from '../driver.ts';
 import type { SystemObjects } from '../system-objects.ts';
 import { PodPlane } from './pod-plane.ts';
 import type { KubernetesSettings } from './settings.ts';
@@ -33,13 +33,16 @@ export class KubernetesDriver implements Driver {
 
   async run(spec: ClusterSpec): Promise<ControlPlane> {
     let plane = this.planes.get(spec.id);
-    if (!plane || !isDeepStrictEqual(plane.spec, spec)) {
+    if (!plane || !stillServes(plane.spec, plane, spec)) {
       await this.forget(spec.id);
       this.planes.set(spec.id, (plane = await PodPlane.describe(spec, this.system, this.settings)));
     }
     await plane.apply();
     return plane;
   }
+
+  /** Only a node can tell whether an image can be pulled. */
+  async prepare(): Promise<void> {}
 
   isRunning(id: string): boolean {
     return this.planes.has(id);
@@ -63,7 +66,7 @@ export class KubernetesDriver implements Driver {
 
   async destroy(id: string): Promise<void> {
     await this.stop(id);
-    await this.deleteAll(CLAIMS, id);
+    await until('the volumes to go', async () => (await this.deleteAll(CLAIMS, id)) === 0, { intervalMs: 300 });
   }
 
   async forget(id: string): Promise<void> {
@@ -75,10 +78,11 @@ export class KubernetesDriver implements Driver {
     await Promise.all(this.planes.keys().map((id) => this.forget(id)));
   }
 
-  private async deleteAll(resource: Resource, id: string): Promise<void> {
+  /** Resolves to how many there were. */
+  private async deleteAll(resource: Resource, id: string): Promise<number> {
     const { client, selector: labelSelector } = this.system;
-    for (const { metadata } of await client.list(resource, { namespace: systemNamespace(id), labelSelector })) {
-      await client.delete(resource, metadata);
-    }
+    const all = await client.list(resource, { namespace: systemNamespace(id), labelSelector });
+    for (const { metadata } of all) if (!metadata.deletionTimestamp) await client.delete(resource, metadata);
+    return all.length;
   }
 }

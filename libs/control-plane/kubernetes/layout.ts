@@ -1,3 +1,4 @@
+import type { ClusterSpec } from '../driver.ts';
 import type { ProgramName } from '../program.ts';
 
 /** One StatefulSet: the programs that share each of its pods. */
@@ -16,7 +17,13 @@ const HIGHLY_AVAILABLE: Group[] = [
   { name: 'api', replicas: 2, programs: SERVERS },
 ];
 
-export const layoutOf = (highAvailability: boolean): Group[] => (highAvailability ? HIGHLY_AVAILABLE : SINGLE);
+export function layoutOf({ highAvailability, storageOnly }: ClusterSpec): Group[] {
+  const layout = highAvailability ? HIGHLY_AVAILABLE : SINGLE;
+  if (!storageOnly) return layout;
+  return layout.map((group) =>
+    group.programs.includes('etcd') ? { ...group, programs: ['etcd'] } : { ...group, replicas: 0 },
+  );
+}
 
 export const podNamesOf = ({ name, replicas }: Group): string[] =>
   Array.from({ length: replicas }, (_, index) => `${name}-${index}`);

@@ -10,13 +10,14 @@ import {
   SERVICES,
   STATEFUL_SETS,
 } from '#libs/kube/resources';
-import { expiryOf, issueCertificate } from '#libs/pki/certificates';
+import { byNamespace } from '#libs/kube/store';
+import { expiryOf, isDueForRenewal, issueCertificate } from '#libs/pki/certificates';
 import { until } from '#libs/runtime/until';
 import { contains } from '#libs/translate/compare';
 import { systemNamespace } from '#libs/translate/names';
 import { OUR_DOMAIN } from '#libs/translate/ownership';
 import { conditionOf } from '#libs/translate/pod/lifecycle';
-import { POD_PORTS } from '#libs/translate/service';
+import { POD_PORTS, SERVES_LABELS } from '#libs/translate/service';
 import { adminConnection, AGENT_NAME } from '../access.ts';
 import { NotReady, type ClusterSpec, type ControlPlane } from '../driver.ts';
 import { EtcdClient } from '../etcd/client.ts';
@@ -91,13 +92,13 @@ export class PodPlane implements ControlPlane {
     private readonly settings: KubernetesSettings,
   ) {
     this.namespace = systemNamespace(spec.id);
-    this.layout = layoutOf(spec.highAvailability);
+    this.layout = layoutOf(spec);
     this.certifiedUntil = expiryOf(programs[0]?.files['etcd.crt'] ?? '');
   }
 
   static async describe(spec: ClusterSpec, system: SystemObjects, settings: KubernetesSettings): Promise<PodPlane> {
     if (!spec.keys.etcdCa) throw new Error('The cluster was made for the process driver');
-    const ring = { members: etcdMembersOf(layoutOf(spec.highAvailability)), authority: spec.keys.etcdCa };
+    const ring = { members: etcdMembersOf(layoutOf(spec)), authority: spec.keys.etcdCa };
     const endpoint = `https://${hostAndPort(spec.apiIp, 443)}`;
     const client = new KubeClient(await adminConnection(endpoint, spec.keys, 'vcm:manager'));
     const claims = await system.client.list(CLAIMS, {
@@ -132,19 +133,21 @@ export class PodPlane implements ControlPlane {
     return pods.some(([, pod]) => pod?.spec.nodeName) && answersPing(this.client, PING_MS);
   }
 
-  async requireReady(): Promise<string | undefined> {
+  async requireReady(): Promise<Error | undefined> {
     const groups = await Promise.all(this.layout.map((group) => this.examine(group)));
     const fault = groups.find(({ isEnough }) => !isEnough)?.fault;
+    if (this.spec.storageOnly) return this.requireStorageAlone(fault);
     if (!fault) {
       // For a moment, the Service may still send a call to the API server that is gone.
       const check = (): Promise<true> => requireApiReady(this.client, false).then(() => true);
       await (this.spec.highAvailability
         ? until('an API server', check, { timeoutMs: 8000, intervalMs: 100 })
         : check());
-      return groups.find((group) => group.fault)?.fault?.message;
+      return groups.find((group) => group.fault)?.fault;
     }
-    if (fault instanceof NotReady || !(await this.isServing())) throw fault;
-    await requireApiReady(this.client, false, fault.message);
+    if (fault instanceof NotReady && fault.reason !== 'Crashing') throw fault;
+    if (!(await this.isServing())) throw fault;
+    await requireApiReady(this.client, false).catch(() => Promise.reject(fault));
     throw new NotReady('Degraded', fault.message);
   }
 
@@ -156,6 +159,13 @@ export class PodPlane implements ControlPlane {
 
   close(): Promise<void> {
     return this.client.close();
+  }
+
+  private async requireStorageAlone(fault: Error | undefined): Promise<undefined> {
+    if (fault) throw fault;
+    const pods = (await this.system.store(PODS)).by(byNamespace, this.namespace);
+    if (pods.some(({ metadata }) => contains(metadata.labels, SERVES_LABELS)))
+      throw new Error('An API server is still stopping');
   }
 
   /** A Service that was deleted asks for the address that the pods know. */
@@ -197,7 +207,7 @@ export class PodPlane implements ControlPlane {
     let stamp = stampOf(current);
     const inputs = inputsOf(workload, settings);
     if (current && hasNoneToSpare(current)) return Date.parse(stamp[CERTIFIED_UNTIL] ?? '');
-    if (stamp[INPUTS] !== inputs) {
+    if (stamp[INPUTS] !== inputs || isDueForRenewal(new Date(stamp[CERTIFIED_UNTIL] ?? 0), this.spec.keys.ca)) {
       await system.client.apply(SECRETS, secret);
       stamp = {
         [INPUTS]: inputs,

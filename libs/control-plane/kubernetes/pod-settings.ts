@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { QUANTITY } from '#libs/kube/quantity';
+import { nodeSelector, quantityText, toleration } from '#libs/contract/placement';
 
-const amounts = z.record(z.string(), z.coerce.string().regex(QUANTITY, 'Give a quantity such as 10m or 32Mi'));
+const amounts = z.record(z.string(), quantityText);
 type Size = Record<'requests' | 'limits', Record<string, string>>;
 const sized = (
   cpu: string,
@@ -12,14 +12,6 @@ const sized = (
     .strictObject({ requests: amounts.default({ cpu, memory }), limits: amounts.default({ memory: limit }) })
     .prefault({});
 
-const toleration = z.strictObject({
-  key: z.string().optional(),
-  operator: z.enum(['Exists', 'Equal']).optional(),
-  value: z.string().optional(),
-  effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']).optional(),
-  tolerationSeconds: z.int().optional(),
-});
-
 /** What the operator decides about the pods of control planes. */
 export const podSettings = z.strictObject({
   registry: z.string().min(1).default('registry.k8s.io'),
@@ -28,7 +20,7 @@ export const podSettings = z.strictObject({
   corednsImage: z.string().min(1).default('coredns/coredns:v1.12.1'),
   storageClass: z.string().optional(),
   priorityClass: z.string().optional(),
-  nodeSelector: z.record(z.string(), z.string()).default({}),
+  nodeSelector: nodeSelector.default({}),
   tolerations: z.array(toleration).default([]),
   resources: z
     .strictObject({

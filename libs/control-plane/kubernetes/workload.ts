@@ -51,7 +51,7 @@ function spreadOf(workload: Workload): PodSpec['topologySpreadConstraints'] {
 function podSpecOf(workload: Workload, { pods }: KubernetesSettings): PodSpec {
   const { spec, group, programs, hostAliases } = workload;
   return {
-    containers: programs.map((program) => containerOf(program, spec.release, pods)),
+    containers: programs.map((program) => containerOf(program, spec, pods)),
     // Each program sees its own files alone.
     volumes: programs.map(({ name, files }) => ({
       name,

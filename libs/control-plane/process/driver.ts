@@ -9,11 +9,12 @@ import { lastLines } from '#libs/runtime/log-file';
 import type { Logger } from '#libs/runtime/logger';
 import { claimPort, releasePort, reservePort } from '#libs/runtime/ports';
 import { SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
-import type { ClusterSpec, ControlPlane, Driver } from '../driver.ts';
+import { stillServes, type ClusterSpec, type ControlPlane, type Driver } from '../driver.ts';
 import type { SystemObjects } from '../system-objects.ts';
 import { describeVirtualCluster, type VirtualPlane } from '../virtual-cluster.ts';
 import { publishEndpoints, type Ports } from './endpoints.ts';
 import { LocalPlane, logFileOf } from './local-plane.ts';
+import { requirePrograms } from './programs.ts';
 
 export interface ProcessDriverOptions extends Pick<VirtualPlane, 'host' | 'agent' | 'dnsUpstreams' | 'etcdSize'> {
   /** Gets a directory for each cluster. */
@@ -51,10 +52,12 @@ export class ProcessDriver implements Driver {
   async run(spec: ClusterSpec): Promise<ControlPlane> {
     const { system, host } = this.options;
     const before = this.launches.get(spec.id);
-    const { plane, ports } = before && isDeepStrictEqual(before.spec, spec) ? before : await this.launch(spec);
+    const { plane, ports } = before && stillServes(before.spec, before.plane, spec) ? before : await this.launch(spec);
     await publishEndpoints(system, spec.id, host, ports);
     return plane;
   }
+
+  prepare = requirePrograms;
 
   isRunning(id: string): boolean {
     return this.launches.has(id);
@@ -86,10 +89,13 @@ export class ProcessDriver implements Driver {
 
   private async launch(spec: ClusterSpec): Promise<{ ports: Ports; plane: LocalPlane }> {
     const { dir, system, log, ...shared } = this.options;
+    await requirePrograms(spec);
     await this.stop(spec.id);
     const ports = await this.claimPorts(spec.id);
     const described = { ...spec, ...shared, ...ports };
-    const programs = await describeVirtualCluster(described);
+    const programs = (await describeVirtualCluster(described)).filter(
+      ({ name }) => name === 'etcd' || !spec.storageOnly,
+    );
     const plane = await LocalPlane.launch(join(dir, spec.id), described, programs, (cause) => {
       log.warn({ cluster: spec.id, cause }, 'Restarting a program of a control plane');
       system.announce(spec.id);

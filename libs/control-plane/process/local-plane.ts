@@ -9,21 +9,17 @@ import { describeError } from '#libs/runtime/errors';
 import { writeFiles } from '#libs/runtime/files';
 import { SupervisedProcess } from '#libs/runtime/supervised-process';
 import { until } from '#libs/runtime/until';
-import { COREDNS, ETCD, kubernetesServer, programPath } from '#setup/programs';
 import { adminConnection } from '../access.ts';
 import { NotReady, type ControlPlane } from '../driver.ts';
 import { EtcdClient } from '../etcd/client.ts';
 import { answersPing, requireApiReady } from '../health.ts';
 import { argumentsOf, endpointOf, type Plane, type Program } from '../program.ts';
 import { ETCD_PEER_SOCKET, ETCD_SOCKET } from '../programs/etcd.ts';
+import { commandOf } from './programs.ts';
 
 export const logFileOf = (dir: string, program: string): string => join(dir, 'logs', `${program}.log`);
 
 const markOf = ({ release }: Plane): string => `bootstrapped-${release}`;
-
-function commandOf({ name }: Program, release: string): string {
-  return programPath(name === 'etcd' ? ETCD : name === 'coredns' ? COREDNS : kubernetesServer(release), name);
-}
 
 async function acceptsConnections(dir: string, socketName: string): Promise<boolean> {
   // The path of a socket may have 107 bytes, which the directory's own may exceed.
@@ -40,6 +36,7 @@ export class LocalPlane implements ControlPlane {
   private starting: Promise<unknown> = Promise.resolve();
   private lastFailure: string | undefined;
   private isBootstrapped = false;
+  private isStorageOnly = false;
 
   private constructor(
     private readonly dir: string,
@@ -59,8 +56,15 @@ export class LocalPlane implements ControlPlane {
     const files = Object.fromEntries(programs.flatMap((program) => Object.entries(program.files)));
     await writeFiles(dir, files);
     const client = new KubeClient(await adminConnection(endpointOf(plane), plane.keys, 'vcm:manager'));
-    const launched = new LocalPlane(dir, plane, client, expiryOf(files['serving.crt'] ?? ''), onFailure);
+    const launched = new LocalPlane(
+      dir,
+      plane,
+      client,
+      expiryOf(files['serving.crt'] ?? plane.keys.ca.cert),
+      onFailure,
+    );
     launched.isBootstrapped = existsSync(join(dir, markOf(plane)));
+    launched.isStorageOnly = programs.length === 1;
     launched.starting = launched.startInOrder(programs).catch((error: unknown) => {
       if (!launched.stopping.signal.aborted) onFailure((launched.lastFailure = describeError(error)));
     });
@@ -84,9 +88,17 @@ export class LocalPlane implements ControlPlane {
   }
 
   async requireReady(): Promise<undefined> {
-    await requireApiReady(this.client, this.isBootstrapped, this.lastFailure);
+    if (this.isStorageOnly) return;
+    await requireApiReady(this.client, this.isBootstrapped).catch((error: unknown) => {
+      const crashed = this.processes.find(({ pid }) => pid === undefined);
+      throw crashed
+        ? new NotReady('Crashing', crashed.lastFailure)
+        : this.lastFailure
+          ? new Error(this.lastFailure)
+          : error;
+    });
     if (!this.isBootstrapped) await writeFiles(this.dir, { [markOf(this.plane)]: '' });
-    this.isBootstrapped = true;
+    [this.isBootstrapped, this.lastFailure] = [true, undefined];
     const down = this.processes.find(({ pid }) => pid === undefined);
     if (down) throw new NotReady('Degraded', down.lastFailure);
   }
@@ -103,7 +115,8 @@ export class LocalPlane implements ControlPlane {
     const patiently = { timeoutMs: Infinity, signal: this.stopping.signal };
     if (etcd) this.start(etcd);
     await until('etcd', () => acceptsConnections(this.dir, ETCD_SOCKET), { ...patiently, intervalMs: 10 });
-    if (apiServer) this.start(apiServer);
+    if (!apiServer) return;
+    this.start(apiServer);
     await until('the API server', () => this.client.text('/healthz'), { ...patiently, intervalMs: 100 });
     for (const program of clients) this.start(program);
   }
@@ -114,7 +127,7 @@ export class LocalPlane implements ControlPlane {
     this.processes.push(
       new SupervisedProcess({
         name,
-        command: commandOf(program, this.plane.release),
+        command: commandOf(name, this.plane),
         args: argumentsOf(flags),
         cwd: this.dir,
         env,

@@ -1,4 +1,5 @@
-import { issueCertificate } from '#libs/pki/certificates';
+import { minorOf } from '#libs/contract/versions';
+import { issueCertificate, trustedBy } from '#libs/pki/certificates';
 import { TOKEN_ISSUER } from '#libs/pki/service-account-token';
 import { FRONT_PROXY_NAME, frontProxyCertificate, SERVER_NAME } from '../access.ts';
 import { extended, pemFiles, type Flags, type Plane, type Program } from '../program.ts';
@@ -6,9 +7,9 @@ import { etcdAccess } from './etcd.ts';
 
 const NAMES = [SERVER_NAME, 'kubernetes.default', 'kubernetes.default.svc', 'kubernetes.default.svc.cluster.local'];
 
-/** These features of 1.34 need progress notifications that etcd 3.4 lacks. */
+/** These features, from 1.34 on, need progress notifications that etcd 3.4 lacks. */
 function oldEtcdFlags(release: string): Flags {
-  return release.startsWith('1.34.') ? { 'feature-gates': 'WatchList=false,SizeBasedListCostEstimate=false' } : {};
+  return minorOf(release) >= 34 ? { 'feature-gates': 'WatchList=false,SizeBasedListCostEstimate=false' } : {};
 }
 
 function encryptionConfig(secret: string): string {
@@ -52,9 +53,9 @@ export async function apiServer(plane: Plane): Promise<Program> {
       ...oldEtcdFlags(release),
     },
     files: {
-      'ca.crt': keys.ca.cert,
-      'front-proxy-ca.crt': keys.frontProxyCa.cert,
-      'accounts.pub': keys.serviceAccounts.publicKey,
+      'ca.crt': trustedBy(keys.ca),
+      'front-proxy-ca.crt': trustedBy(keys.frontProxyCa),
+      'accounts.pub': keys.serviceAccounts.publicKey + (keys.serviceAccounts.formerPublicKey ?? ''),
       'accounts.key': keys.serviceAccounts.privateKey,
       'encryption.json': encryptionConfig(keys.secretsKey),
       ...pemFiles('serving', serving),

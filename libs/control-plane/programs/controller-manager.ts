@@ -1,3 +1,4 @@
+import { trustedBy } from '#libs/pki/certificates';
 import { adminCertificate } from '../access.ts';
 import { kubeconfigOf, pemFiles, type Plane, type Program } from '../program.ts';
 
@@ -13,15 +14,16 @@ export async function controllerManager(plane: Plane): Promise<Program> {
       'secure-port': 0,
       'root-ca-file': 'ca.crt',
       'service-account-private-key-file': 'accounts.key',
-      'cluster-signing-cert-file': 'ca.crt',
-      'cluster-signing-key-file': 'ca.key',
+      'cluster-signing-cert-file': 'signer.crt',
+      'cluster-signing-key-file': 'signer.key',
       // By default it makes this directory under /usr.
       'flex-volume-plugin-dir': 'volume-plugins',
     },
     files: {
       'controllers.kubeconfig': kubeconfigOf(plane, user),
       'accounts.key': plane.keys.serviceAccounts.privateKey,
-      ...pemFiles('ca', plane.keys.ca),
+      'ca.crt': trustedBy(plane.keys.ca),
+      ...pemFiles('signer', plane.keys.ca),
     },
   };
 }

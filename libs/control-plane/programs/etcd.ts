@@ -1,4 +1,4 @@
-import { issueCertificate } from '#libs/pki/certificates';
+import { issueCertificate, trustedBy } from '#libs/pki/certificates';
 import { extended, pemFiles, type EtcdRing, type Plane, type Program } from '../program.ts';
 
 // Sockets in the control plane's private directory: nothing on the network reaches etcd. It wants a port in their names.
@@ -25,6 +25,8 @@ const SHARED: Program = {
   },
   files: {},
 };
+
+const HEADROOM_BYTES = 2 ** 28;
 
 // A lone member has nobody to wait for.
 const ALONE = { 'heartbeat-interval': 40, 'election-timeout': 200 };
@@ -64,13 +66,15 @@ async function onNetwork({ members, authority }: EtcdRing): Promise<Partial<Prog
       // A member's name leads to its Service, and its calls come from its pod.
       'experimental-peer-skip-client-san-verification': true,
     },
-    files: { 'etcd-ca.crt': authority.cert, ...pemFiles('etcd', identity) },
+    files: { 'etcd-ca.crt': trustedBy(authority), ...pemFiles('etcd', identity) },
   };
 }
 
-export async function etcd({ etcdRing: ring, etcdSize }: Plane): Promise<Program> {
+export async function etcd({ etcdRing: ring, etcdSize, hasHeadroom }: Plane): Promise<Program> {
   return extended(
-    extended(SHARED, { flags: { 'quota-backend-bytes': Math.round(etcdSize) } }),
+    extended(SHARED, {
+      flags: { 'quota-backend-bytes': Math.round(hasHeadroom ? etcdSize + HEADROOM_BYTES : etcdSize) },
+    }),
     ring ? await onNetwork(ring) : { flags: ON_SOCKETS },
   );
 }
@@ -86,6 +90,6 @@ export async function etcdAccess(ring?: EtcdRing): Promise<Partial<Program>> {
       'etcd-certfile': 'etcd-client.crt',
       'etcd-keyfile': 'etcd-client.key',
     },
-    files: { 'etcd-ca.crt': ring.authority.cert, ...pemFiles('etcd-client', identity) },
+    files: { 'etcd-ca.crt': trustedBy(ring.authority), ...pemFiles('etcd-client', identity) },
   };
 }

@@ -8,6 +8,7 @@ import { checkPod } from './guards.ts';
 import { withTenantHostname } from './hosts.ts';
 import { withPolicyMarks } from './network.ts';
 import { withScheduledNode, withTenantNodeLabels, withTenantNodeTaints } from './node-placement.ts';
+import { withPlacement } from './placement.ts';
 import { withCopiedConfig, withTenantClaims, withTenantServiceLinks } from './references.ts';
 import { withDefaultRequests } from './requests.ts';
 import type { PodScope, PodStep } from './step.ts';
@@ -32,6 +33,7 @@ const STEPS: PodStep[] = [
   withOfferedPriority,
   withOfferedRuntime,
   withAllowedTolerations,
+  withPlacement,
   withPolicyMarks,
 ];
 

@@ -1,7 +1,5 @@
-import { seedVersions } from '#apps/manager/clusters/versions.service';
 import { setFirstKey } from '#apps/manager/keys/first-key';
-import { startReconciler } from '#apps/manager/reconciler/start-reconciler';
-import { startApi } from '#apps/manager/start-api';
+import { startManager } from '#apps/manager/start-manager';
 import { KubernetesDriver } from '#libs/control-plane/kubernetes/driver';
 import type { KubernetesSettings } from '#libs/control-plane/kubernetes/settings';
 import { SystemObjects } from '#libs/control-plane/system-objects';
@@ -11,6 +9,7 @@ import { liveWorkersIn } from '#libs/leases/leased-shares';
 import { issueCertificate, type KeyPair } from '#libs/pki/certificates';
 import { UserError } from '#libs/runtime/errors';
 import { hostIn } from '#libs/runtime/hosts';
+import { SnapshotStores } from '#libs/snapshot/stores/open';
 import { identityIn, oidcOf, readPodSettings } from '../common.ts';
 import { readPolicy } from '../policy-file.ts';
 import { DRAIN, gatewayUrlOf, leaseOf, prepareToShare, type Replica } from '../replica.ts';
@@ -69,27 +68,35 @@ export async function start(replica: Replica): Promise<void> {
     cleanUp.adopt(new KubeClient(connection, guard), (opened) => opened.close());
   const [plain, host] = [connect(), connect(() => shares.requireLease())];
   const settings = await driverSettings(replica, plain);
-  await seedVersions(database);
   if (process.env.VCM_ADMIN_TOKEN) await setFirstKey(database, 'environment', process.env.VCM_ADMIN_TOKEN);
 
   const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
   const driver = new KubernetesDriver(system, settings);
-  cleanUp.use(startReconciler({ ...common, driver, host, system, shares }));
   const workersOf = async (role: 'manager' | 'syncer'): Promise<string[]> =>
     liveWorkersIn(await plain.get(LEASES, leaseOf(replica, role)));
   const workers = async (): Promise<Record<string, string[]>> => ({
     manager: await workersOf('manager'),
     syncer: await workersOf('syncer'),
   });
+  const identity = identityIn(options.tlsDir) ?? (await ownIdentity(replica, plain));
   cleanUp.use(
-    await startApi({
+    await startManager({
       ...common,
-      settings: { gatewayUrl, driver: 'kubernetes', oidc: oidcOf(options) },
-      controlPlanes: { driver, system, workers },
-      host: options.host,
-      port: options.port,
-      identity: identityIn(options.tlsDir) ?? (await ownIdentity(replica, plain)),
-      drain: DRAIN,
+      driver,
+      host,
+      system,
+      shares,
+      workers,
+      stores: new SnapshotStores(options.snapshotStore ?? 'database', database),
+      certificateMs: options.certificateSeconds * 1000,
+      gitOpsInstaller: options.gitops ? plain : undefined,
+      api: {
+        settings: { gatewayUrl, driver: 'kubernetes', oidc: oidcOf(options) },
+        host: options.host,
+        port: options.port,
+        identity,
+        drain: DRAIN,
+      },
     }),
   );
   cleanUp.use(shares).join();

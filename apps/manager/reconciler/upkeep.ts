@@ -1,0 +1,38 @@
+import type { ClusterRecord } from '#libs/db/cluster-record';
+import { orderDeletion } from '#libs/db/delete-cluster';
+import { maintainKeys } from '#libs/pki/rotation';
+import type { Context } from './context.ts';
+
+/** Resolves to whether its time was up. */
+export async function expireIfDue({ database, audit, revisit }: Context, record: ClusterRecord): Promise<boolean> {
+  const { id, expiresAt, deletionProtection, tenantId, tenant, name } = record;
+  if (!expiresAt || deletionProtection) return false;
+  const leftMs = expiresAt.getTime() - Date.now();
+  if (leftMs > 0) revisit(id, leftMs);
+  if (leftMs > 0 || !(await orderDeletion(database, id, { expiresAt }))) return false;
+  const path = `/v1/tenants/${tenant?.name}/clusters/${name}`;
+  audit.record({
+    source: 'expiry',
+    actor: 'vcm',
+    address: '',
+    tenantId,
+    tenant: tenant?.name,
+    cluster: name,
+    action: 'DELETE',
+    path,
+    status: 200,
+  });
+  return true;
+}
+
+/** Renews CAs that near their end, and retires those of before a rotation. Resolves to whether the keys have changed. */
+export async function keepKeysFresh({ database, directory }: Context, record: ClusterRecord): Promise<boolean> {
+  const { id, keys } = record;
+  const maintained = await maintainKeys(directory.keysOf(record));
+  if (maintained)
+    await database.prisma.cluster.updateMany({
+      where: { id, keys },
+      data: { keys: database.sealer.seal(id, maintained) },
+    });
+  return maintained !== undefined;
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { QUANTITY } from '#libs/kube/quantity';
+import { text } from './common.ts';
+
+export const quantityText = z.coerce.string().regex(QUANTITY, 'Give a quantity such as 10m or 32Mi');
+const patterns = z.array(z.string().regex(/^[-\w./]*\*?$/, 'Give a key, or the start of one and a *'));
+
+export const nodeSelector = z.record(text(317), text(63));
+
+export const toleration = z.strictObject({
+  key: text(317).optional(),
+  operator: z.enum(['Exists', 'Equal']).optional(),
+  value: text(63).optional(),
+  effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']).optional(),
+  tolerationSeconds: z.int().optional(),
+});
+
+/** Where a cluster's pods run. */
+export const placement = z.strictObject({
+  nodeSelector: nodeSelector.optional(),
+  tolerations: z.array(toleration).optional(),
+  runtimeClass: text(253).optional(),
+});
+export type Placement = z.infer<typeof placement>;
+
+/** The lists of the policy, to which a template can add. */
+export const allowances = z.strictObject({
+  /** Annotations that are copied to the super cluster, besides the harmless ones. */
+  allowedAnnotations: patterns.default([]),
+  /** Taints that tenants may not tolerate, besides those that Kubernetes reserves, unless they are allowed. */
+  reservedTaints: patterns.default([]),
+  allowedTaints: patterns.default([]),
+  /** CSI drivers that a pod may name in an inline volume. */
+  inlineVolumeDrivers: z.array(text(253)).default([]),
+});
+export type Allowances = z.infer<typeof allowances>;

@@ -1,0 +1,33 @@
+import type { AddOnState } from './add-on-state.ts';
+import type { ClusterRecord } from './cluster-record.ts';
+import type { Database } from './database.ts';
+import type { Prisma, Snapshot, SnapshotReason } from './generated/client.ts';
+import { Mirror } from './mirror.ts';
+import type { Release } from './operation.ts';
+import { newId } from './tokens.ts';
+
+/** What a restore needs to know of the cluster as it was. */
+export type Origin = Release & { templateName: string | null; addOns: Record<string, AddOnState> };
+
+export const originIn = ({ origin }: Snapshot): Origin => origin as Origin;
+
+export function newSnapshot(
+  record: ClusterRecord,
+  reason: SnapshotReason,
+  id = newId(),
+): Prisma.SnapshotCreateManyInput {
+  const { versionName, release, source, templateName, addOns } = record;
+  const origin: Origin = { versionName, release, source, templateName, addOns };
+  return { id, tenantId: record.tenantId ?? '', clusterId: record.id, clusterName: record.name, reason, origin };
+}
+
+/** The snapshots that are yet to be taken. */
+export class PendingSnapshots extends Mirror<Snapshot> {
+  static async open({ changes, prisma }: Database): Promise<PendingSnapshots> {
+    const pending = new PendingSnapshots(changes, 'Snapshot', (ids) =>
+      prisma.snapshot.findMany({ where: { id: ids && { in: ids }, state: 'Pending' } }),
+    );
+    await pending.refresh();
+    return pending;
+  }
+}

@@ -1,0 +1,93 @@
+import { createHash } from 'node:crypto';
+import { promisify } from 'node:util';
+import { zstdCompress, zstdDecompress } from 'node:zlib';
+import type { Entry } from '#libs/control-plane/etcd/messages';
+import type { Sealer } from '#libs/db/sealer';
+import { Message } from './wire.ts';
+
+// A snapshot is lines of text. The first says what it is. Each of the others is sealed for its place in this snapshot:
+// the cluster's key for Secrets, and then pages of etcd's keys and values, compressed.
+const FORMAT = 1;
+const [ENTRY, KEY, VALUE] = [1, 1, 2];
+const [compress, decompress] = [promisify(zstdCompress), promisify(zstdDecompress)];
+
+/** It cannot be restored, however often that is tried. */
+export class Damaged extends Error {}
+
+export interface Summary {
+  checksum: string;
+  bytes: number;
+  objects: number;
+}
+
+/** Yields the lines, each with its end, and fills in `summary` as it goes. */
+export async function* encodeSnapshot(
+  sealer: Sealer,
+  id: string,
+  content: { secretsKey: string; pages: AsyncIterable<Entry[]> },
+  summary: Summary,
+): AsyncGenerator<string> {
+  const hash = createHash('sha256');
+  let index = 0;
+  const line = (text: string): string => {
+    index++;
+    summary.bytes += text.length + 1;
+    hash.update(`${text}\n`);
+    return `${text}\n`;
+  };
+  yield line(JSON.stringify({ kind: 'vcm snapshot', format: FORMAT, id }));
+  yield line(sealer.seal(`${id} ${index}`, { secretsKey: content.secretsKey }));
+  for await (const entries of content.pages) {
+    const page = new Message();
+    for (const { key, value } of entries) page.add(ENTRY, new Message().add(KEY, key).add(VALUE, value));
+    summary.objects += entries.length;
+    yield line(sealer.sealBytes(`${id} ${index}`, await compress(page.encode())));
+  }
+  summary.checksum = hash.digest('hex');
+}
+
+function requireKnownFormat(header: string): void {
+  const format = Number(/"format":(\d+)/.exec(header)?.[1]);
+  if (format > FORMAT) throw new Damaged(`It has format ${format}, of a newer vcm`);
+}
+
+/** Throws unless the file is, to the byte, the one that was written. */
+export async function verifySnapshot(lines: AsyncIterable<string>, checksum: string): Promise<void> {
+  const hash = createHash('sha256');
+  let header: string | undefined;
+  for await (const line of lines) {
+    header ??= line;
+    hash.update(`${line}\n`);
+  }
+  requireKnownFormat(header ?? '');
+  if (hash.digest('hex') !== checksum) throw new Damaged('It does not match its checksum');
+}
+
+/** Gives `load` each page, and resolves to the key for Secrets. It throws at the end if pages are missing. */
+export async function decodeSnapshot(
+  sealer: Sealer,
+  { id, objects }: { id: string; objects: number | null },
+  lines: AsyncIterable<string>,
+  load: (entries: Entry[]) => Promise<void>,
+): Promise<string> {
+  let [index, count, secretsKey] = [0, 0, ''];
+  const open = (line: string): Buffer => {
+    try {
+      return sealer.openBytes(`${id} ${index}`, line);
+    } catch {
+      throw new Damaged(`Its line ${index + 1} has been changed`);
+    }
+  };
+  for await (const line of lines) {
+    if (index === 0) requireKnownFormat(line);
+    else if (index === 1) ({ secretsKey } = JSON.parse(open(line).toString()) as { secretsKey: string });
+    else {
+      const entries = Message.parse(await decompress(open(line))).children(ENTRY);
+      count += entries.length;
+      await load(entries.map((entry) => ({ key: entry.text(KEY), value: entry.bytes(VALUE) })));
+    }
+    index++;
+  }
+  if (!secretsKey || count !== objects) throw new Damaged('It has been cut short');
+  return secretsKey;
+}

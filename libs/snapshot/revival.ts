@@ -1,0 +1,65 @@
+import type { Entry } from '#libs/control-plane/etcd/messages';
+import type { Claim, KubeObject, Pod, Service } from '#libs/kube/objects';
+import { originKey, originOf, originUid } from '#libs/translate/metadata';
+import { claimFor, namespaceNamed, reviveClaim, revivePod, reviveService } from './revive.ts';
+import { StoredObject } from './stored-object.ts';
+
+export const NAMESPACE_KEYS = '/registry/namespaces/';
+const CLAIM_KEYS = '/registry/persistentvolumeclaims/';
+const [POD_KEYS, SERVICE_KEYS] = ['/registry/pods/', '/registry/services/specs/'];
+
+// The API server, the controllers and the syncer make these anew.
+const REMADE =
+  /^\/registry\/(ranges\/|ipaddresses\/|services\/specs\/(default\/kubernetes|kube-system\/kube-dns)$|configmaps\/([^/]+\/kube-root-ca\.crt|kube-system\/extension-apiserver-authentication)$)/;
+const OF_THE_ORIGINAL = /^\/registry\/(certificatesigningrequests|persistentvolumes|minions|leases\/kube-node-lease)\//;
+
+/** A cluster's copies in the super cluster, at the time of a restore. */
+export interface Present {
+  pods: Pod[];
+  services: Service[];
+  claims: Claim[];
+}
+
+const byOriginUid = <T extends KubeObject>(copies: T[]): Map<string | undefined, T> =>
+  new Map(
+    copies.filter((copy) => originOf(copy) && !copy.metadata.deletionTimestamp).map((copy) => [originUid(copy), copy]),
+  );
+
+/** Fits the objects of a snapshot to what the super cluster has now. */
+export class Revival {
+  private readonly pods: Map<string | undefined, Pod>;
+  private readonly services: Map<string | undefined, Service>;
+  private readonly unclaimed: Map<string | undefined, Claim>;
+  private readonly namespaces = new Set<string>();
+
+  constructor(
+    { pods, services, claims }: Present,
+    private readonly isClone: boolean,
+  ) {
+    [this.pods, this.services, this.unclaimed] = [byOriginUid(pods), byOriginUid(services), byOriginUid(claims)];
+  }
+
+  revive(entry: Entry): Entry[] {
+    const { key, value } = entry;
+    if (REMADE.test(key) || (this.isClone && OF_THE_ORIGINAL.test(key))) return [];
+    const kind = [POD_KEYS, SERVICE_KEYS, CLAIM_KEYS, NAMESPACE_KEYS].find((prefix) => key.startsWith(prefix));
+    const object = kind && StoredObject.parse(value);
+    if (!object || object.isBeingDeleted) return [entry];
+    if (kind === NAMESPACE_KEYS) this.namespaces.add(key.slice(kind.length));
+    if (kind === POD_KEYS && !this.pods.has(object.uid)) revivePod(object);
+    if (kind === SERVICE_KEYS) reviveService(object, this.services.get(object.uid), !this.isClone);
+    if (kind === CLAIM_KEYS) reviveClaim(object, this.unclaimed.get(object.uid));
+    this.unclaimed.delete(object.uid);
+    return [{ key, value: object.encode() }];
+  }
+
+  /** To be written last: the claims that are newer than the snapshot, whose volumes would otherwise be deleted. */
+  survivors(): Entry[] {
+    const claims = [...this.unclaimed.values()];
+    const missing = new Set(claims.map((copy) => originOf(copy)?.namespace ?? '')).difference(this.namespaces);
+    return [
+      ...[...missing].map((name) => ({ key: NAMESPACE_KEYS + name, value: namespaceNamed(name).encode() })),
+      ...claims.map((copy) => ({ key: `${CLAIM_KEYS}${originKey(copy)}`, value: claimFor(copy).encode() })),
+    ];
+  }
+}

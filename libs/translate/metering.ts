@@ -1,0 +1,53 @@
+import type { Claim, KubeObject, Pod } from '#libs/kube/objects';
+import { claimCost, podCost } from './costs.ts';
+import { clusterOf, originOf } from './metadata.ts';
+import { hasEnded } from './pod/lifecycle.ts';
+
+/** What one object takes, and from when. */
+export interface Reading {
+  uid: string;
+  clusterId: string;
+  namespace: string;
+  since: string;
+  /** When it ended, or changed to these amounts. */
+  at: string;
+  hasEnded: boolean;
+  cpu: number;
+  memory: number;
+  gpus: number;
+  storage: number;
+}
+
+function readingOf(copy: KubeObject, since: string | undefined, amounts: Partial<Reading>): Reading | undefined {
+  const { cpu = 0, memory = 0, gpus = 0, storage = 0 } = amounts;
+  const namespace = originOf(copy)?.namespace;
+  if (!since || !namespace) return undefined;
+  const at = new Date().toISOString();
+  return {
+    uid: copy.metadata.uid ?? '',
+    clusterId: clusterOf(copy),
+    namespace,
+    since,
+    at,
+    hasEnded: false,
+    cpu,
+    memory,
+    gpus,
+    storage,
+  };
+}
+
+/** A pod counts from when its node takes it until its last container ends. */
+export function podReading(copy: Pod): Reading | undefined {
+  const { startTime, containerStatuses = [], initContainerStatuses = [] } = copy.status ?? {};
+  const reading = startTime ? readingOf(copy, startTime, podCost({ ...copy, status: undefined })) : undefined;
+  if (!reading || !hasEnded(copy)) return reading;
+  const ends = [...initContainerStatuses, ...containerStatuses].flatMap(
+    ({ state }) => state?.terminated?.finishedAt ?? [],
+  );
+  return { ...reading, hasEnded: true, at: ends.sort().at(-1) ?? reading.at };
+}
+
+/** A claim that has got a volume counts from when it was made. */
+export const claimReading = (copy: Claim): Reading | undefined =>
+  readingOf(copy, copy.spec.volumeName && copy.metadata.creationTimestamp, claimCost(copy));
