@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
+import type { Cluster } from '#libs/contract/clusters';
 import type { Page, ProblemDetails } from '#libs/contract/common';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { findDataDir, layoutOf, readValue } from './local-instance.ts';
@@ -21,6 +23,11 @@ export function clientCommand(parent: Command, usage: string, description: strin
     .addOption(new Option('--server <url>', 'the REST API, with a key in VCM_TOKEN').env('VCM_SERVER'))
     .addOption(dataDirOption());
 }
+
+export const queryOf = (given: Record<string, string | undefined>): string =>
+  new URLSearchParams(
+    Object.entries(given).filter((entry): entry is [string, string] => entry[1] !== undefined),
+  ).toString();
 
 export class ApiError extends UserError {
   constructor(
@@ -73,5 +80,24 @@ export class ApiClient {
       after = page.next;
     }
     return items;
+  }
+
+  /** Each cluster as it is, and then as it changes, for ever. After a break it begins again. */
+  async *clusterEvents(): AsyncGenerator<{ cluster: Cluster; isDeleted: boolean }> {
+    const { EventSourceParserStream } = await import('eventsource-parser/stream');
+    for (let isFirst = true; ;) {
+      try {
+        const { body } = await this.send('GET', '/events');
+        isFirst = false;
+        for await (const { event, data } of body
+          ?.pipeThrough(new TextDecoderStream())
+          .pipeThrough(new EventSourceParserStream()) ?? []) {
+          if (event !== 'synced') yield { cluster: JSON.parse(data) as Cluster, isDeleted: event === 'deleted' };
+        }
+      } catch (error) {
+        if (isFirst || (error instanceof ApiError && error.status < 500)) throw error;
+      }
+      await sleep(1000);
+    }
   }
 }

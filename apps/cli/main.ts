@@ -1,10 +1,14 @@
 import { Command } from 'commander';
 import { UserError } from '#libs/runtime/errors';
-import { addClusterCommands } from './commands/clusters.ts';
+import { addChangeCommands } from './commands/change.ts';
+import { addCreateCommand } from './commands/create.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
+import { addGetCommands } from './commands/get.ts';
 import { addImageCommands } from './commands/images.ts';
 import { addKubeconfigCommand } from './commands/kubeconfig.ts';
 import { addLogsCommand } from './commands/logs.ts';
+import { addMeteringCommand } from './commands/metering.ts';
+import { addOperationCommands } from './commands/operations.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addSleepCommands } from './commands/sleep.ts';
 import { addUpCommand } from './commands/up.ts';
@@ -16,9 +20,13 @@ const program = new Command('vcm')
 for (const add of [
   addUpCommand,
   addServeCommand,
-  addClusterCommands,
+  addCreateCommand,
+  addGetCommands,
+  addChangeCommands,
   addKubeconfigCommand,
   addSleepCommands,
+  addOperationCommands,
+  addMeteringCommand,
   addLogsCommand,
   addImageCommands,
   addDoctorCommand,

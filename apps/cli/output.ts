@@ -1,43 +1,65 @@
 import { Option } from 'commander';
 import type { Cluster } from '#libs/contract/clusters';
+import { nameOf, type Item, type ResourceType } from './resource-types.ts';
 
 export interface OutputOptions {
-  output: 'table' | 'json';
+  output: 'table' | 'json' | 'yaml' | 'name';
 }
 
 export const outputOption = (): Option =>
-  new Option('-o, --output <format>', 'how to print it').choices(['table', 'json']).default('table');
+  new Option('-o, --output <format>', 'how to print it').choices(['table', 'json', 'yaml', 'name']).default('table');
 
-export const printJson = (value: unknown): void => console.log(JSON.stringify(value, undefined, 2));
+export async function printValue(value: unknown, format: string): Promise<void> {
+  if (format === 'json') return console.log(JSON.stringify(value, undefined, 2));
+  process.stdout.write((await import('yaml')).stringify(value, { version: '1.1' }));
+}
 
 export function printTable(rows: string[][]): void {
   const widths = rows.reduce<number[]>((most, row) => row.map(({ length }, at) => Math.max(length, most[at] ?? 0)), []);
-  const lines = rows.map((row) =>
-    row
-      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
-      .join('   ')
-      .trimEnd(),
+  console.log(
+    rows
+      .map((row) =>
+        row
+          .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+          .join('   ')
+          .trimEnd(),
+      )
+      .join('\n'),
   );
-  console.log(lines.join('\n'));
 }
 
-export function printClusters(clusters: Cluster[]): void {
-  const rows = clusters.map(({ tenant, name, version, phase, id, createdAt }) => [
-    `${tenant}/${name}`,
-    version,
-    phase,
-    id,
-    createdAt,
-  ]);
-  printTable([
-    ['CLUSTER', 'VERSION', 'PHASE', 'ID', 'CREATED'],
-    ...rows.sort(([a = ''], [b = '']) => a.localeCompare(b)),
-  ]);
+const headingOf = (field: string): string =>
+  field
+    .replace(/At$/, '')
+    .replace(/[A-Z]+/g, '-$&')
+    .toUpperCase();
+const cellOf = (value: unknown): string =>
+  typeof value === 'string' ? value : (JSON.stringify(value ?? undefined) ?? '');
+
+export const printColumns = (fields: string[], items: object[]): void =>
+  printTable([fields.map(headingOf), ...items.map((item) => fields.map((field) => cellOf((item as Item)[field])))]);
+
+/** As a table, or as names. */
+export function printItems(type: ResourceType, items: Item[], scope: string[], format: string): void {
+  const named = items.map((item) => ({ ...item, [type.singular]: nameOf(type, item, scope) }));
+  const order = (item: Item): string => cellOf(type.naming.includes('id') ? item.createdAt : item[type.singular]);
+  named.sort((one, other) => order(one).localeCompare(order(other)));
+  if (format === 'name') for (const item of named) console.log(item[type.singular]);
+  else printColumns([type.singular, ...type.columns], named);
 }
 
-/** What keeps a cluster from being ready, one line each. */
-export const obstaclesOf = ({ conditions }: Cluster): string[] =>
-  conditions.flatMap(({ type, message }) => (message ? [`${type}: ${message}`] : []));
+/** What is under way in a cluster, or in its way, one line each. */
+export function progressOf({ conditions, operation, addOns }: Cluster): string[] {
+  return [
+    ...(operation?.state === 'Running'
+      ? [[`${operation.type}: ${operation.step}`, operation.message].filter(Boolean).join(': ')]
+      : []),
+    ...conditions.flatMap(({ type, message }) => (message ? [`${type}: ${message}`] : [])),
+    ...addOns.flatMap(({ name, state, message }) =>
+      state === 'Installed' ? [] : [`add-on ${name}: ${message ?? state}`],
+    ),
+  ];
+}
 
 /** A word that a shell reads as it is. */
 export const shellWord = (text: string): string =>

@@ -1,11 +1,12 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { Cluster } from '#libs/contract/clusters';
+import { hasSettled } from '#libs/contract/settled';
 import { UserError } from '#libs/runtime/errors';
 import { ApiError, type ApiClient } from './api-client.ts';
 import { clusterPath } from './cluster-name.ts';
-import { obstaclesOf } from './output.ts';
+import { progressOf } from './output.ts';
 
-const STEP_SECONDS = 5;
+const STEP_SECONDS = 1;
 
 export interface WaitOptions {
   wait: number;
@@ -16,17 +17,17 @@ function parseSeconds(text: string): number {
   return Number(text);
 }
 
-export const waitOption = (): Option =>
+export const waitOption = (seconds = 120): Option =>
   new Option('--wait <seconds>', 'how long to wait for the outcome; 0 returns at once')
     .argParser(parseSeconds)
-    .default(120);
+    .default(seconds);
 
 /** Follows a cluster until it is as wanted, and tells what is in the way. Undefined once it is gone. */
 export async function settle(api: ApiClient, first: Cluster, { wait }: WaitOptions): Promise<Cluster | undefined> {
   const deadline = Date.now() + wait * 1000;
   const told = new Set<string>();
   let cluster = first;
-  while (wait > 0 && cluster.phase !== 'Running' && cluster.phase !== 'Sleeping') {
+  while (wait > 0 && !hasSettled(cluster)) {
     const seconds = Math.min(STEP_SECONDS, (deadline - Date.now()) / 1000);
     if (seconds <= 0)
       throw new UserError(`${cluster.tenant}/${cluster.name} is still ${cluster.phase}. The server keeps at it.`);
@@ -36,7 +37,23 @@ export async function settle(api: ApiClient, first: Cluster, { wait }: WaitOptio
       if (error instanceof ApiError && error.status === 404 && first.phase === 'Deleting') return undefined;
       throw error;
     }
-    for (const obstacle of obstaclesOf(cluster)) if (told.size < told.add(obstacle).size) console.error(obstacle);
+    for (const obstacle of progressOf(cluster)) if (told.size < told.add(obstacle).size) console.error(obstacle);
   }
   return cluster;
 }
+
+/** Also throws if the operation that was under way, or an add-on, has failed. */
+export async function settleOrFail(api: ApiClient, first: Cluster, options: WaitOptions): Promise<Cluster> {
+  const cluster = (await settle(api, first, options)) ?? first;
+  const { operation, addOns } = cluster;
+  if (first.operation?.state === 'Running' && operation?.state === 'Failed') throw new UserError(operation.message);
+  const failed = options.wait > 0 && addOns.find(({ state }) => state === 'Failed');
+  if (failed)
+    throw new UserError(
+      `The add-on ${failed.name} of ${cluster.tenant}/${cluster.name} has failed, and is being retried: ${failed.message}`,
+    );
+  return cluster;
+}
+
+/** The API takes bare seconds as a number. */
+export const asDuration = (text: string): string | number => (/^\d+$/.test(text) ? Number(text) : text);

@@ -7,7 +7,8 @@ export const name = z
   .regex(
     /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
     'Use 1 to 63 lowercase letters, digits and hyphens, with no hyphen at either end',
-  );
+  )
+  .meta({ maxLength: 63 });
 
 export const id = z.string('Give an id, in quotes').regex(/^[a-z0-9]{1,63}$/, 'That is no id');
 

@@ -51,7 +51,7 @@ async function killAfterEach(id, calls, begin) {
     await killed;
     killed = next(following);
     // The next call may come before it has said that it is up.
-    await restart().catch((error) => expect(vcm.child.signalCode ?? error).toBe('SIGKILL'));
+    await restart().catch((error) => vcm.child.signalCode === 'SIGKILL' || Promise.reject(error));
   }
 }
 
@@ -192,8 +192,8 @@ describe('no harm is done by', () => {
       { weight: 2, arbitrary: fc.constant(restart) },
     );
     await witness.during(async () => {
-      for (const act of fc.sample(step, { seed: 6, numRuns: 60 }))
-        await act().catch((error) => expect(error.message).toMatch(/NotFound/));
+      for (const act of await fc.sample(step, { seed: 6, numRuns: 60 }))
+        await act().catch((error) => error.message.includes('NotFound') || Promise.reject(error));
     });
   });
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { eventually } from '../support/eventually.ts';
-import { object, pod } from '../support/manifests.ts';
+import { object } from '../support/manifests.ts';
 import { Platform } from '../support/platform.ts';
 
 const CLUSTERS = '/v1/tenants/team/clusters';
@@ -42,16 +42,6 @@ test('a restart of vcm leaves the control plane running, and a lost Secret is pu
     expect(await uid()).not.toBe(before);
     expect(await dev.names('configmaps')).toContain('kept');
   }, 90);
-});
-
-test("the loss of etcd's volume deletes no pod", async () => {
-  await dev.start(pod('survivor'));
-  await vcm.super.run(`delete pvc/data-control-plane-0 pod/control-plane-0 -n vc-${dev.id} --wait=false`);
-  await eventually(
-    async () => expect((await vcm.call('GET', dev.path)).conditions[1].message).toContain('left untouched'),
-    90,
-  );
-  expect((await vcm.super.get(`pod survivor -n ${dev.superName()}`)).metadata.deletionTimestamp).toBeUndefined();
 });
 
 test('the conditions say when there is no image, no volume or no room', async () => {

@@ -30,6 +30,21 @@ export class Installation {
     return reply.body;
   }
 
+  /** Resolves to the id of a new snapshot. */
+  async snapshot({ path }) {
+    const { id, state, message } = await this.call('POST', `${path}/snapshots?wait=120`);
+    if (state !== 'Ready') throw new Error(`The snapshot is ${state}: ${message}`);
+    return id;
+  }
+
+  /** Resolves to the cluster after a request whose operation must succeed. */
+  async operate(method, path, body) {
+    const cluster = await this.call(method, `${path}?wait=150`, body);
+    if (cluster.phase !== 'Running' || cluster.operation.state !== 'Succeeded')
+      throw new Error(`${JSON.stringify(cluster)}\n${this.log.slice(-3000)}`);
+    return cluster;
+  }
+
   async poolIsFull(size = 1) {
     const isFull = async () => (await this.call('GET', '/metrics')).includes(`\nvcm_pool_ready ${size}\n`);
     await until('the pool', isFull, { intervalMs: 250 });

@@ -72,8 +72,8 @@ export class Instance extends Installation {
   }
 
   /** Runs a command of the CLI against it. */
-  cli(args, env = {}) {
-    return attempt(this.command(args), { env: { ...this.env, ...env }, cwd: this.dir });
+  cli(args, env = {}, input = '') {
+    return attempt(this.command(args), { input, env: { ...this.env, ...env }, cwd: this.dir });
   }
 
   async loadToolbox() {

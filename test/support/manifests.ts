@@ -15,6 +15,7 @@ const GROUPS = {
   'networking.k8s.io/v1': ['Ingress', 'IngressClass', 'NetworkPolicy'],
   'node.k8s.io/v1': ['RuntimeClass'],
   'scheduling.k8s.io/v1': ['PriorityClass'],
+  'vcm.io/v1alpha1': ['VirtualCluster', 'ClusterVersion'],
 };
 
 /** `name` is `NAME` or `NAMESPACE/NAME`. */

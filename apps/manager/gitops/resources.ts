@@ -50,7 +50,7 @@ function definition(
   scope: string,
   spec: object,
   columns: Record<string, string>,
-): KubeObject {
+): Declaration {
   const printed = {
     ...columns,
     Ready: '.status.conditions[?(@.type=="Ready")].status',
@@ -71,12 +71,12 @@ function definition(
   const names = { kind, plural, singular: kind.toLowerCase() };
   return {
     metadata: { name: `${plural}.${OUR_DOMAIN}` },
-    ...{ spec: { group: OUR_DOMAIN, scope, names, versions: [version] } },
+    spec: { group: OUR_DOMAIN, scope, names, versions: [version] },
   };
 }
 
 const immutable = (field: string): object => ({
-  rule: `self.?${field} == oldSelf.?${field}`,
+  rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
   message: `${field} cannot be changed`,
 });
 

@@ -56,7 +56,10 @@ async function converge(
   if (deletionTimestamp && !finalizers.includes(FINALIZER)) return undefined;
   const declaration = finalizers.includes(FINALIZER) ? cached : await withFinalizers([...finalizers, FINALIZER]);
   const report = await (deletionTimestamp ? door.remove : door.apply)(services, declaration).catch(refusal);
-  if (!report) return void (await withFinalizers(finalizers.filter((each) => each !== FINALIZER)));
+  if (!report) {
+    await withFinalizers(finalizers.filter((each) => each !== FINALIZER));
+    return undefined;
+  }
   const status = statusFor(declaration, report);
   if (!equivalent(status, declaration.status))
     store.remember(await host.patch(store.resource, declaration.metadata, { status }, { subresource: 'status' }));

@@ -36,6 +36,7 @@ async function patiently(
 async function bringUp(context: Context, record: ClusterRecord): Promise<Error | undefined> {
   const { id, endpoint, certifiedUntil, conditions } = record;
   const plane = await launch(context, record);
+  context.revisit(id, Math.max(1000, plane.certifiedUntil.getTime() - context.certificateMs / 3 - Date.now()));
   // Before the check of readiness, which a full etcd may be the cause of.
   await tendStorage(context, record, plane);
   // The syncer fills its caches while the API server is still getting ready.

@@ -3,8 +3,7 @@ import type { SnapshotStore } from './store.ts';
 
 /** Needs no setting, and every replica reaches it. */
 export function databaseStore({ prisma: { snapshotPart } }: Database): SnapshotStore {
-  const remove = async (snapshotId: string): Promise<void> =>
-    void (await snapshotPart.deleteMany({ where: { snapshotId } }));
+  const remove = (snapshotId: string): Promise<unknown> => snapshotPart.deleteMany({ where: { snapshotId } });
   return {
     async write(snapshotId, lines) {
       await remove(snapshotId);

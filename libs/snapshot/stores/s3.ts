@@ -37,6 +37,6 @@ export function s3Store({ hostname: Bucket, pathname }: URL): SnapshotStore {
         input?.destroy();
       }
     },
-    remove: async (id) => void (await client.deleteObject(objectOf(id))),
+    remove: (id) => client.deleteObject(objectOf(id)),
   };
 }

@@ -4,7 +4,7 @@ export interface SnapshotStore {
   write: (id: string, lines: AsyncIterable<string>) => Promise<void>;
   /** Yields nothing for a snapshot that is not there. */
   read: (id: string) => AsyncIterable<string>;
-  remove: (id: string) => Promise<void>;
+  remove: (id: string) => Promise<unknown>;
 }
 
 export const fileNameOf = (id: string): string => `${id}.vcm-snapshot`;

@@ -20,12 +20,24 @@ const fence = {
   clusterId: 'aaaaaaaaaa',
   policy: DEFAULT_POLICY,
   outside: INTERNET,
-  api: { serviceIp: '10.96.5.1', ports: SYSTEM_PORTS.api },
-  dns: { serviceIp: '10.96.5.2', ports: SYSTEM_PORTS.dns },
+  api: {
+    serviceIp: '10.96.5.1',
+    ports: SYSTEM_PORTS.api,
+    backend: { peer: { ipBlock: { cidr: '10.0.0.1/32' } }, port: 1 },
+  },
+  dns: {
+    serviceIp: '10.96.5.2',
+    ports: SYSTEM_PORTS.dns,
+    backend: { peer: { ipBlock: { cidr: '10.0.0.1/32' } }, port: 2 },
+  },
 };
 
+// Without the rules for where the cluster's own Services lead.
 const egressOf = (rule) =>
-  translateNetworkPolicy({ metadata: { name: 'p', namespace: 'n' }, spec: { egress: [rule] } }, fence).spec.egress;
+  translateNetworkPolicy(
+    { metadata: { name: 'p', namespace: 'n' }, spec: { egress: [rule] } },
+    fence,
+  ).spec.egress.filter(({ ports }) => !(ports?.[0].port <= 2));
 
 test('two blocks intersect in just the addresses that both hold', async () => {
   await fc.assert(

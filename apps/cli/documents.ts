@@ -1,0 +1,76 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { text as readStream } from 'node:stream/consumers';
+import { isScalar, parseAllDocuments, visit, type Document } from 'yaml';
+import { describeError, UserError } from '#libs/runtime/errors';
+import { itemPath, typeNamed, type Item } from './resource-types.ts';
+
+const KINDS = ['Prices', 'Version', 'AddOn', 'Template', 'Tenant', 'Cluster'];
+const TEXTS = ['name', 'tenant', 'version', 'release', 'template', 'fromSnapshot'];
+
+export interface Described {
+  kind: string;
+  name: string;
+  path: string;
+  body: Item;
+}
+
+/** YAML would read the version 1.30 as the number 1.3. A chart's values are left as they are. */
+function keepTexts(document: Document): void {
+  visit(document, {
+    Pair(_index, { key, value }) {
+      if (isScalar(key) && key.value === 'values') return visit.SKIP;
+      if (isScalar(key) && isScalar(value) && TEXTS.includes(String(key.value)) && typeof value.value === 'number')
+        value.value = value.source;
+      return undefined;
+    },
+  });
+}
+
+async function withFiles({ manifestsFile, chartFile, ...body }: Item, dir: string): Promise<Item> {
+  if (typeof manifestsFile === 'string')
+    body.manifests = new TextDecoder().decode(await readFile(resolve(dir, manifestsFile)));
+  if (typeof chartFile === 'string') body.chart = { archive: await readFile(resolve(dir, chartFile), 'base64') };
+  return body;
+}
+
+async function describe({ kind, ...fields }: Item, dir: string): Promise<Described> {
+  if (typeof kind !== 'string' || !KINDS.includes(kind)) throw new Error(`give a kind, one of ${KINDS.join(', ')}`);
+  if (kind === 'Prices') return { kind, name: 'prices', path: '/prices', body: fields };
+  const type = typeNamed(kind);
+  const missing = type.naming.find((field) => typeof fields[field] !== 'string' || /^\.{0,2}$/.test(fields[field]));
+  if (missing) throw new Error(`a ${kind} needs a ${missing}`);
+  const parts = type.naming.map((field) => fields[field] as string);
+  const body = Object.fromEntries(Object.entries(fields).filter(([field]) => !type.naming.includes(field)));
+  return {
+    kind,
+    name: `${type.singular} ${parts.join('/')}`,
+    path: itemPath(type, parts),
+    body: kind === 'AddOn' ? await withFiles(body, dir) : body,
+  };
+}
+
+async function readFileOf(file: string): Promise<Described[]> {
+  const described: Described[] = [];
+  let place = '';
+  try {
+    const text = file === '-' ? await readStream(process.stdin) : new TextDecoder().decode(await readFile(file));
+    for (const [index, document] of parseAllDocuments(text, { merge: true }).entries()) {
+      place = `, document ${index + 1}`;
+      if (document.errors[0]) throw document.errors[0];
+      keepTexts(document);
+      const value = document.toJS() as Item | null;
+      if (value !== null) described.push(await describe(value, dirname(file)));
+    }
+  } catch (error) {
+    throw new UserError(`Cannot use ${file}${place}: ${describeError(error)}`);
+  }
+  return described;
+}
+
+/** All that the files describe, with what others refer to first. */
+export async function readDocuments(files: string[]): Promise<Described[]> {
+  const described = (await Promise.all(files.map(readFileOf))).flat();
+  if (described.length === 0) throw new UserError(`There is no document in ${files.join(', ')}.`);
+  return described.sort((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind));
+}
