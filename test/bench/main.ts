@@ -1,5 +1,6 @@
 // usage: npm run bench [-- --long | NAME...]
 import { parseArgs } from 'node:util';
+import { dayTwo } from './day-two.ts';
 import { fleet, lifeCycle } from './life-cycle.ts';
 import { notes } from './measure.ts';
 import { fairness, load, pods, restart } from './pods.ts';
@@ -7,7 +8,7 @@ import { production } from './production.ts';
 import { requests } from './requests.ts';
 
 const SHORT = { lifeCycle, pods, requests };
-const ALL = { ...SHORT, fairness, load, restart, fleet, production };
+const ALL = { ...SHORT, fairness, load, restart, fleet, production, dayTwo };
 
 const { values, positionals } = parseArgs({ options: { long: { type: 'boolean' } }, allowPositionals: true });
 const unknown = positionals.find((name) => !Object.hasOwn(ALL, name));

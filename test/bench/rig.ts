@@ -11,14 +11,14 @@ import { SimulatedNodes } from '../support/simulated-nodes.ts';
 const NODES = 20;
 
 /** Runs `measure` on a fresh super cluster with simulated nodes, a fresh Postgres, and a vcm with default settings. */
-export async function withRig(measure) {
+export async function withRig(measure, flags = []) {
   await using cleanUp = new AsyncDisposableStack();
   const dir = cleanUp.adopt(await mkdtemp(join(tmpdir(), 'vcm-bench-')), (made) => rm(made, { recursive: true }));
   const log = createLogger('error');
   const { url } = cleanUp.use(await startPostgres(join(dir, 'postgres'), log));
   const { kubeconfigPath } = cleanUp.use(await startSuperCluster(join(dir, 'super'), log));
   const plain = new Kubectl(kubeconfigPath);
-  const vcm = new Instance({ flags: [`--super-kubeconfig=${kubeconfigPath}`], env: { DATABASE_URL: url } });
+  const vcm = new Instance({ flags: [`--super-kubeconfig=${kubeconfigPath}`, ...flags], env: { DATABASE_URL: url } });
   cleanUp.defer(() => vcm.dispose());
   await vcm.start();
   const nodes = cleanUp.adopt(new SimulatedNodes(await plain.client()), (made) => made.close());
