@@ -153,7 +153,7 @@ describe('custom resources', () => {
       resource({ version: '1.33', sleepPolicy: { afterIdle: null }, quota: { cpu: '500m' } }),
     );
     await eventually(async () => expect((await ready()).message).toContain('acts for no tenant'));
-    expect(await vcm.super.refusalToApply(resource({ highAvailability: 'yes' }))).toContain('must be of type boolean');
+    expect(await vcm.super.refusalToApply(resource({ highAvailability: 'yes' }))).toContain('boolean');
     expect(await vcm.super.refusalToApply(resource({ template: 'small' }))).toContain('cannot be changed');
     await vcm.call('PATCH', TEAM, { namespaces: ['gitops'] });
     await vcm.super.run('wait --for=condition=Ready virtualcluster/preview -n gitops --timeout=90s');

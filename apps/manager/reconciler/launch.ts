@@ -55,5 +55,5 @@ export async function withEtcd<T>(
     context.signal.throwIfAborted();
     throw new NoEtcd("The cluster's etcd does not answer", { cause: (cause as Error).cause });
   });
-  return work(etcd, members, plane);
+  return await work(etcd, members, plane);
 }
