@@ -8,6 +8,8 @@ export type Release = { versionName: string; release: string; source: string | n
 export type OperationRecord = Operation & {
   target?: Release;
   discardData?: boolean;
+  /** An earlier attempt has left part of a snapshot in etcd. */
+  isHalfLoaded?: boolean;
   overlapSeconds?: number;
   /** Why it is being undone. */
   failure?: string;

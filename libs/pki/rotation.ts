@@ -19,7 +19,7 @@ async function mapAuthorities(
 }
 
 /** The old CAs vouch for the new ones, so whoever knows only those goes on trusting the API server. */
-export async function rotateKeys(keys: ClusterKeys, clusterId: string, overlapSeconds: number): Promise<ClusterKeys> {
+export async function rotateKeys(keys: ClusterKeys, clusterId: string): Promise<ClusterKeys> {
   const now = Date.now();
   const rotated = await mapAuthorities(keys, async (old, name) => {
     const made = await createAuthority(`${clusterId}-${name}-${now}`);
@@ -30,7 +30,7 @@ export async function rotateKeys(keys: ClusterKeys, clusterId: string, overlapSe
     };
   });
   const serviceAccounts = { ...createSigningKey(), formerPublicKey: keys.serviceAccounts.publicKey };
-  return { ...rotated, serviceAccounts, rotatedAt: now, overlapUntil: now + overlapSeconds * 1000 };
+  return { ...rotated, serviceAccounts, rotatedAt: now, overlapUntil: undefined };
 }
 
 /** The keys as they should be by now, or undefined if they are. */
@@ -47,5 +47,7 @@ export async function maintainKeys(keys: ClusterKeys): Promise<ClusterKeys | und
 }
 
 /** For the certificates that a control plane keeps in files. */
-export const withLifetime = (keys: ClusterKeys, lifetimeMs: number): Promise<ClusterKeys> =>
-  mapAuthorities(keys, (authority) => ({ ...authority, lifetimeMs }));
+export const withLifetime = (
+  { overlapUntil: _noReasonToRestart, ...keys }: ClusterKeys,
+  lifetimeMs: number,
+): Promise<ClusterKeys> => mapAuthorities(keys, (authority) => ({ ...authority, lifetimeMs }));

@@ -4,7 +4,9 @@ import { originKey, originOf, originUid } from '#libs/translate/metadata';
 import { claimFor, namespaceNamed, reviveClaim, revivePod, reviveService } from './revive.ts';
 import { StoredObject } from './stored-object.ts';
 
-export const NAMESPACE_KEYS = '/registry/namespaces/';
+const NAMESPACE_KEYS = '/registry/namespaces/';
+/** By this object's uid the syncer knows a cluster's data. */
+export const IDENTITY_KEY = `${NAMESPACE_KEYS}kube-system`;
 const CLAIM_KEYS = '/registry/persistentvolumeclaims/';
 const [POD_KEYS, SERVICE_KEYS] = ['/registry/pods/', '/registry/services/specs/'];
 
@@ -30,7 +32,8 @@ export class Revival {
   private readonly pods: Map<string | undefined, Pod>;
   private readonly services: Map<string | undefined, Service>;
   private readonly unclaimed: Map<string | undefined, Claim>;
-  private readonly namespaces = new Set<string>();
+  private readonly namespaces = new Set(['kube-system']);
+  private identity: Entry[] = [];
 
   constructor(
     { pods, services, claims }: Present,
@@ -41,7 +44,8 @@ export class Revival {
 
   revive(entry: Entry): Entry[] {
     const { key, value } = entry;
-    if (REMADE.test(key) || (this.isClone && OF_THE_ORIGINAL.test(key))) return [];
+    if (key === IDENTITY_KEY) this.identity = [entry];
+    if (key === IDENTITY_KEY || REMADE.test(key) || (this.isClone && OF_THE_ORIGINAL.test(key))) return [];
     const kind = [POD_KEYS, SERVICE_KEYS, CLAIM_KEYS, NAMESPACE_KEYS].find((prefix) => key.startsWith(prefix));
     const object = kind && StoredObject.parse(value);
     if (!object || object.isBeingDeleted) return [entry];
@@ -53,7 +57,12 @@ export class Revival {
     return [{ key, value: object.encode() }];
   }
 
-  /** To be written last: the claims that are newer than the snapshot, whose volumes would otherwise be deleted. */
+  /** To be written last, so that the syncer never takes half of a snapshot for the cluster. */
+  seal(): Entry[] {
+    return this.identity;
+  }
+
+  /** After the snapshot's own: the claims that are newer than the snapshot, whose volumes would otherwise be deleted. */
   survivors(): Entry[] {
     const claims = [...this.unclaimed.values()];
     const missing = new Set(claims.map((copy) => originOf(copy)?.namespace ?? '')).difference(this.namespaces);

@@ -42,9 +42,9 @@ export function podReading(copy: Pod): Reading | undefined {
   const { startTime, containerStatuses = [], initContainerStatuses = [] } = copy.status ?? {};
   const reading = startTime ? readingOf(copy, startTime, podCost({ ...copy, status: undefined })) : undefined;
   if (!reading || !hasEnded(copy)) return reading;
-  const ends = [...initContainerStatuses, ...containerStatuses].flatMap(
-    ({ state }) => state?.terminated?.finishedAt ?? [],
-  );
+  // A container that was lost with its node has no time of ending.
+  const started = [...initContainerStatuses, ...containerStatuses].filter(({ state }) => !state?.waiting);
+  const ends = started.map(({ state }) => state?.terminated?.finishedAt ?? reading.at);
   return { ...reading, hasEnded: true, at: ends.sort().at(-1) ?? reading.at };
 }
 

@@ -1,9 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { shardOf } from '#libs/leases/table';
 import { Chart } from '../support/chart.ts';
 import { eventually } from '../support/eventually.ts';
 import { deployment, object, pod, service } from '../support/manifests.ts';
+import { packagedChart } from '../support/packaged-chart.ts';
 import { Platform } from '../support/platform.ts';
 import { ON_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
 import { Witness } from '../support/witness.ts';
@@ -129,6 +131,23 @@ describe('the installation', () => {
     await eventually(async () => expect(await dev.run('top pod bystander')).toMatch(/7m +9Mi/));
   });
 
+  test('follows a VirtualCluster with its own rights, and installs a chart from its own image', async () => {
+    const archive = await packagedChart(vcm.dir);
+    await vcm.call('PUT', '/v1/add-ons/greeting/1', { chart: { archive: readFileSync(archive, 'base64') } });
+    await vcm.call('PUT', '/v1/templates/greeted', {
+      addOns: [{ name: 'greeting', version: '1', values: { word: 'hello' } }],
+    });
+    await vcm.call('PUT', '/v1/tenants/declared', { template: 'greeted', namespaces: ['default'] });
+    await vcm.super.apply(object('VirtualCluster', 'default/dev'));
+    await eventually(async () =>
+      expect((await vcm.super.get('virtualcluster dev')).status).toMatchObject({
+        secretName: 'dev-kubeconfig',
+        addOns: [{ state: 'Installed' }],
+      }),
+    );
+    await vcm.super.run('delete virtualcluster dev');
+  });
+
   test('rolls its gateways without failing a request', async () => {
     await witness.during(async () => {
       await vcm.super.run('rollout restart -n vcm deployment/vcm-gateway');
@@ -197,7 +216,7 @@ describe('no harm is done by', () => {
       }
     }));
 
-  test('kill -9 of the manager that is creating a highly available cluster, and then of its members', async () => {
+  test('kill -9 of the manager that is creating a highly available cluster, and then of its members; nor a rotation or a restore', async () => {
     const { id } = await eventually(() =>
       vcm.call('POST', '/v1/tenants/team/clusters', { name: 'sturdy', highAvailability: true }),
     );
@@ -224,6 +243,14 @@ describe('no harm is done by', () => {
         }),
       );
     });
+    await sturdy.during(async () => {
+      await vcm.operate('POST', `${path}/rotate`);
+    });
+    const snapshot = await vcm.snapshot({ path });
+    await sturdy.cluster.run('create configmap later');
+    await vcm.operate('POST', `${path}/restore`, { snapshot });
+    expect(await sturdy.cluster.names('configmaps')).not.toContain('later');
+    await sturdy.expectUnharmed();
     await sturdy.close();
-  }, 300_000);
+  }, 500_000);
 });

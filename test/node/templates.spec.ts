@@ -1,12 +1,12 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { output } from '../support/command.ts';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { Kubectl } from '../support/kubectl.ts';
 import { claim, container, object, pod } from '../support/manifests.ts';
+import { packagedChart } from '../support/packaged-chart.ts';
 import { SimulatedNodes } from '../support/simulated-nodes.ts';
 
 const TEAM = '/v1/tenants/team';
@@ -74,14 +74,7 @@ describe('templates', () => {
     `[{name: widgets, version: ${version}}, {name: greeting, version: 1.0, namespace: hello, values: {word: ${word}}}]`;
 
   test('give a cluster its add-ons, quota, policy and nodes from its first moment', async () => {
-    const chart = join(vcm.dir, 'greeting');
-    mkdirSync(join(chart, 'templates'), { recursive: true });
-    writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: greeting\nversion: 1.0.0');
-    writeFileSync(
-      join(chart, 'templates', 'a.yaml'),
-      'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: greeting}\ndata: {word: {{ .Values.word }} }',
-    );
-    await output(['helm', 'package', chart], { cwd: vcm.dir });
+    await packagedChart(vcm.dir);
     await vcm.poolIsFull();
     await apply('1.10', both('1.10', 'hello'));
     const cluster = await vcm.call('GET', `${TEAM}/clusters/dev`);

@@ -147,8 +147,16 @@ export class ChangesService {
       if (record.owner && originIn(row).versionName !== record.versionName)
         requireOwnership(record, { tenant, role: 'admin' });
       // It is also the way out of an operation that is stuck.
-      if (!runningOperation(record)?.message) requireIdle(record);
-      return { ...beginning(record, newOperation('restore', 'Stop', { snapshot, discardData })), ...AFRESH };
+      const stuck = runningOperation(record);
+      if (!stuck?.message) requireIdle(record);
+      const leftBehind = (stuck?.step === 'Load' || stuck?.isHalfLoaded) && {
+        isHalfLoaded: true,
+        safetySnapshot: stuck.safetySnapshot,
+      };
+      return {
+        ...beginning(record, newOperation('restore', 'Stop', { snapshot, discardData, ...leftBehind })),
+        ...AFRESH,
+      };
     });
   }
 

@@ -42,14 +42,15 @@ export function requireOwnership({ name, owner }: ClusterRecord, actor: Actor): 
   );
 }
 
-/** Only an admin deletes a cluster, and so only an admin may bring its deletion nearer. */
+/** Only an admin deletes a cluster or a snapshot, and so only an admin may bring that nearer. */
 export function requireRightTo(change: UpdateCluster, record: ClusterRecord, { role }: Actor): void {
   const { quota, ttl, deletionProtection, snapshotPolicy } = change;
   const reserved = {
     quota: quota && !equivalent(quota, record.quota),
     ttl: ttl && Date.now() + ttl * 1000 < (record.expiresAt?.getTime() ?? Infinity),
     deletionProtection: record.deletionProtection && deletionProtection === false,
-    'snapshotPolicy.keep': snapshotPolicy && snapshotPolicy.keep < (snapshotPolicyOf(record)?.keep ?? 0),
+    snapshotPolicy:
+      snapshotPolicy !== undefined && snapshotPolicyOf(record) && !equivalent(snapshotPolicy, record.snapshotPolicy),
   };
   const [field] = Object.entries(reserved).find(([, isAsked]) => isAsked) ?? [];
   if (field && role !== 'admin') throw Problem.inField(403, field, 'This change needs the role admin.');

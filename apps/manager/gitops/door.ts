@@ -41,3 +41,9 @@ export function specOf<T>(schema: z.ZodType<T>, { spec = {} }: Declaration): T {
   if (!parsed.success) throw new Problem(400, z.prettifyError(parsed.error).replace(/\s+/g, ' '));
   return parsed.data;
 }
+
+/** For `.catch`. */
+export function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  throw error;
+}

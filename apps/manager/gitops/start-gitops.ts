@@ -6,9 +6,8 @@ import type { Shares } from '#libs/leases/shares';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
 import { equivalent } from '#libs/translate/compare';
-import { Problem } from '../http/problem.ts';
 import { clusterVersions } from './cluster-versions.ts';
-import type { Door, Report, Services } from './door.ts';
+import { asProblem, type Door, type Report, type Services } from './door.ts';
 import {
   CLUSTER_VERSIONS,
   definitions,
@@ -33,10 +32,7 @@ function statusFor(
   return { ...before, ...status, observedGeneration: metadata.generation, conditions };
 }
 
-function refusal(error: unknown): Report {
-  if (error instanceof Problem) return { isReady: false, reason: 'Refused', message: error.message };
-  throw error;
-}
+const refusal = (error: unknown): Report => ({ isReady: false, reason: 'Refused', message: asProblem(error).message });
 
 /** Resolves to the report, or to nothing once the resource has been let go. */
 async function converge(

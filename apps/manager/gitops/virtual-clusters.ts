@@ -1,8 +1,9 @@
+import type { PutCluster } from '#libs/contract/clusters';
 import { addOnsOf, phaseOf, type ClusterRecord } from '#libs/db/cluster-record';
 import { name as validName } from '#libs/contract/common';
 import type { Actor } from '../clusters/rules.ts';
 import { Problem } from '../http/problem.ts';
-import { specOf, type Door, type Report, type Services } from './door.ts';
+import { asProblem, specOf, type Door, type Report, type Services } from './door.ts';
 import { keepKubeconfigFresh } from './kubeconfig-secret.ts';
 import { virtualClusterSpec, type Declaration } from './resources.ts';
 
@@ -28,6 +29,12 @@ function record({ audit }: Services, { tenant, owner }: Actor, name: string, act
   audit.record({ source: 'gitops', actor: `virtualcluster:${owner}/${name}`, address: '', ...entry });
 }
 
+async function put(services: Services, actor: Actor, name: string, spec: PutCluster): Promise<ClusterRecord> {
+  const { record: cluster } = await services.changes.put(actor, name, spec);
+  record(services, actor, name, 'PUT', spec);
+  return cluster;
+}
+
 function reportOn(cluster: ClusterRecord, wantedVersion?: string): Report {
   const { id, tenant, versionName: version, operation, conditions } = cluster;
   const phase = phaseOf(cluster);
@@ -51,23 +58,25 @@ export const virtualClusters: Door = {
     if (!validName.safeParse(name).success)
       throw new Problem(400, 'A cluster has a name of at most 63 characters, with no dot.');
     const { kubeconfigRole = 'admin', ...spec } = specOf(virtualClusterSpec, declaration);
-    let cluster = await services.clusters.lookUp(actor.tenant, name);
+    const before = await services.clusters.lookUp(actor.tenant, name);
+    const owned = before?.owner === namespace ? before : undefined;
     // Once for each generation, so that an upgrade that failed is not tried for ever.
-    if (!cluster || cluster.owner !== namespace || declaration.status?.appliedGeneration !== generation) {
-      ({ record: cluster } = await services.changes.put(actor, name, spec));
-      record(services, actor, name, 'PUT', declaration.spec);
-    }
+    const isApplied = owned && declaration.status?.appliedGeneration === generation;
+    const outcome = isApplied ? owned : await put(services, actor, name, spec).catch(asProblem);
+    // A spec that is refused must not cost a cluster that runs its kubeconfig.
+    const cluster = outcome instanceof Problem ? owned : outcome;
+    if (!cluster) throw outcome;
+    const secret = await keepKubeconfigFresh(services, actor, cluster, declaration, kubeconfigRole).catch(asProblem);
     const { status, ...report } = reportOn(cluster, spec.version);
-    const applied = { ...status, appliedGeneration: generation };
-    try {
-      return {
-        ...report,
-        status: { ...applied, ...(await keepKubeconfigFresh(services, actor, cluster, declaration, kubeconfigRole)) },
-      };
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      return { isReady: false, reason: 'NoKubeconfig', message: error.message, status: applied };
-    }
+    const problem = [outcome, secret].find((each) => each instanceof Problem);
+    return {
+      ...(problem ? { isReady: false, reason: 'Refused', message: problem.message } : report),
+      status: {
+        ...status,
+        ...(outcome === cluster && { appliedGeneration: generation }),
+        ...(!(secret instanceof Problem) && secret),
+      },
+    };
   },
 
   async remove(services, declaration) {

@@ -35,10 +35,12 @@ async function reconcile(context: Context, id: string): Promise<void> {
   if (record.deletedAt) return tearDown(context, record);
   if (await expireIfDue(context, record)) return;
   const operation = runningOperation(record);
+  // Those that were ordered before an operation are of the cluster before it.
+  if (!operation || operation.step === 'Snapshot' || operation.step === 'Stop')
+    await takePendingSnapshots(context, record);
   if (operation) return continueOperation(context, record, operation);
   if (await keepKeysFresh(context, record)) return;
   await followSnapshotPolicy(context, record);
-  await takePendingSnapshots(context, record);
   if (await followSchedule(context, record)) return;
   if (record.sleep) return fallAsleep(context, record, record.sleep);
   await provision(context, record);

@@ -28,6 +28,8 @@ export async function expireIfDue({ database, audit, revisit }: Context, record:
 /** Renews CAs that near their end, and retires those of before a rotation. Resolves to whether the keys have changed. */
 export async function keepKeysFresh({ database, directory }: Context, record: ClusterRecord): Promise<boolean> {
   const { id, keys } = record;
+  // A replica that is down may not have the newest keys yet.
+  if (record.conditions.ControlPlaneReady?.reason === 'Degraded') return false;
   const maintained = await maintainKeys(directory.keysOf(record));
   if (maintained)
     await database.prisma.cluster.updateMany({

@@ -19,7 +19,8 @@ spec:
       expression: request.userInfo.username in ['{{ $account }}-manager', '{{ $account }}-syncer']
     - name: not-a-kubeconfig
       expression: >-
-        !(request.resource.resource == 'secrets' && request.name.endsWith('-kubeconfig')
+        !(request.userInfo.username == '{{ $account }}-manager'
+        && request.resource.resource == 'secrets' && request.name.endsWith('-kubeconfig')
         && [dyn(object), dyn(oldObject)].all(each, each == null
         || each.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'VirtualCluster' && each.type == 'Opaque')))
   variables:

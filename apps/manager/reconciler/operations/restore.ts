@@ -1,38 +1,29 @@
-import { clearRegistry, readKey, writeEntries } from '#libs/control-plane/etcd/contents';
+import { clearRegistry, writeEntries } from '#libs/control-plane/etcd/contents';
 import type { Entry } from '#libs/control-plane/etcd/messages';
 import { compact, tendEtcd } from '#libs/control-plane/etcd/upkeep';
 import type { ClusterRecord } from '#libs/db/cluster-record';
 import { AFRESH } from '#libs/db/operation';
 import { originIn } from '#libs/db/snapshots';
-import { CLAIMS, NAMESPACES, PODS, SERVICES } from '#libs/kube/resources';
+import { CLAIMS, PODS, SERVICES } from '#libs/kube/resources';
 import { describeError } from '#libs/runtime/errors';
 import { Damaged, decodeSnapshot } from '#libs/snapshot/format';
-import { NAMESPACE_KEYS, Revival, type Present } from '#libs/snapshot/revival';
-import { StoredObject } from '#libs/snapshot/stored-object';
-import { originUid } from '#libs/translate/metadata';
-import { superNamespace } from '#libs/translate/names';
+import { Revival, type Present } from '#libs/snapshot/revival';
 import { ownerSelector } from '#libs/translate/ownership';
 import { ownerOf, type Context } from '../context.ts';
 import { stopPods } from '../fall-asleep.ts';
 import { NoEtcd, withEtcd } from '../launch.ts';
+import { hasLostData } from '../snapshots/lost-data.ts';
 import { fail, type StepWork } from './step.ts';
 import { snapshotFor } from './upgrade.ts';
 
 const ALONE = { alone: true };
 const LOOK_AGAIN_MS = 500;
 
-export const stop: StepWork = async ({ driver }, { id, conditions }, { discardData }) => {
+export const stop: StepWork = async ({ driver }, { id, conditions }, { discardData, isHalfLoaded }) => {
   if (conditions.SyncerReady?.reason !== 'Stopped') return undefined;
   if (discardData) await driver.destroy(id);
-  return { next: discardData ? 'StopPods' : 'SafetySnapshot' };
+  return { next: discardData || isHalfLoaded ? 'StopPods' : 'SafetySnapshot' };
 };
-
-/** Whether the etcd is another than the one that the running pods know. */
-async function hasLostData(context: Context, record: ClusterRecord): Promise<boolean> {
-  const copy = await context.host.get(NAMESPACES, { name: superNamespace(record.id, 'kube-system') });
-  const stored = await withEtcd(context, record, ALONE, (etcd) => readKey(etcd, `${NAMESPACE_KEYS}kube-system`));
-  return copy !== undefined && originUid(copy) !== (stored && StoredObject.parse(stored).uid);
-}
 
 /** It is taken with the API server stopped, so it holds every write that was acknowledged. */
 export const takeSafetySnapshot: StepWork = async (context, record, { id, type }) => {
@@ -45,7 +36,10 @@ export const takeSafetySnapshot: StepWork = async (context, record, { id, type }
       AFRESH,
     );
   }
-  return { next: (await hasLostData(context, record)) ? 'StopPods' : 'Load', operation: { safetySnapshot } };
+  return {
+    next: (await withEtcd(context, record, ALONE, (etcd) => hasLostData(context, record, etcd))) ? 'StopPods' : 'Load',
+    operation: { safetySnapshot },
+  };
 };
 
 /** A new etcd counts its revisions from the start, so the watches of a pod that ran on would stay silent for ever. */
@@ -83,6 +77,7 @@ export const load: StepWork = async (context, record, { snapshot: id = '', safet
       write(entries.flatMap((entry) => revival.revive(entry))),
     );
     await write(revival.survivors());
+    await write(revival.seal());
     return key;
   }).catch((error: unknown) => {
     if (error instanceof Damaged && safetySnapshot && safetySnapshot !== id) return error;

@@ -26,7 +26,12 @@ function after(operation: OperationRecord, { next, operation: changes }: Outcome
   const changed = { ...operation, ...changes };
   if (next !== 'done') return { ...changed, step: next, message: changed.failure };
   const { failure } = changed;
-  return { ...changed, state: failure ? 'Failed' : 'Succeeded', message: failure, endedAt: new Date().toISOString() };
+  return {
+    ...changed,
+    state: failure ? 'Failed' : 'Succeeded',
+    message: failure ?? changes?.message,
+    endedAt: new Date().toISOString(),
+  };
 }
 
 /** Does the step that an operation is at. Recording the next one brings the reconciler back. */

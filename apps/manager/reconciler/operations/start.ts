@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NotReady } from '#libs/control-plane/driver';
 import type { ClusterRecord } from '#libs/db/cluster-record';
+import type { OperationRecord } from '#libs/db/operation';
+import { KubeError } from '#libs/kube/kube-error';
+import { keyOf } from '#libs/kube/objects';
 import { SECRETS } from '#libs/kube/resources';
 import { rotateKeys } from '#libs/pki/rotation';
 import { accountIn } from '#libs/pki/service-account-token';
@@ -14,7 +17,7 @@ const PATIENCE_MS = 5 * 60_000;
 const HOPELESS_AFTER_MS = 15_000;
 
 /** Resolves once every program runs as the record says, or to why that is not going to happen. */
-export async function comeUp(context: Context, { id }: ClusterRecord): Promise<Error | undefined> {
+export async function comeUp(context: Context, id: string): Promise<Error | undefined> {
   const { directory, shares, signal } = context;
   const startedAt = Date.now();
   let hopelessSince: number | undefined;
@@ -33,30 +36,53 @@ export async function comeUp(context: Context, { id }: ClusterRecord): Promise<E
   }
 }
 
-export const replaceKeys: StepWork = async ({ database, directory }, record, { overlapSeconds = 0 }) => {
-  const keys = database.sealer.seal(record.id, await rotateKeys(directory.keysOf(record), record.id, overlapSeconds));
+export const replaceKeys: StepWork = async ({ database, directory }, record) => {
+  const keys = database.sealer.seal(record.id, await rotateKeys(directory.keysOf(record), record.id));
   return { next: 'Start', cluster: { keys } };
 };
 
+/** Resolves to the record of a cluster that is up. A rotation needs every replica, since each must get the new keys. */
+async function started(context: Context, { id }: ClusterRecord, { type }: OperationRecord): Promise<ClusterRecord> {
+  const fault = await comeUp(context, id);
+  await context.directory.refresh(id);
+  const record = context.directory.get(id);
+  if (!record || (fault && (type === 'rotate' || !record.conditions.ControlPlaneReady?.status))) throw fault;
+  return record;
+}
+
 /** The syncer signs with a new key only once every API server knows it. */
-export const start: StepWork = async (context, record, { type }) => {
-  const fault = await comeUp(context, record);
-  await context.directory.refresh(record.id);
-  const started = context.directory.get(record.id) ?? record;
-  if (fault && !started.conditions.ControlPlaneReady?.status) throw fault;
-  return { next: 'ReissueTokens', cluster: type === 'rotate' ? resync(started) : undefined };
+export const start: StepWork = async (context, record, operation) => {
+  const now = await started(context, record, operation);
+  return { next: 'ReissueTokens', cluster: operation.type === 'rotate' ? resync(now) : undefined };
 };
 
-/** The token controller fills in a Secret that has lost its token. */
-export const reissueTokens: StepWork = async ({ directory }, record) => {
-  const current = { ...directory.keysOf(record).serviceAccounts, formerPublicKey: undefined };
+/** The token controller fills in a Secret that has lost its token. The old keys' overlap begins when that is done. */
+export const reissueTokens: StepWork = async (context, before, operation) => {
+  const { database, directory } = context;
+  const record = await started(context, before, operation);
+  const keys = directory.keysOf(record);
+  const current = { ...keys.serviceAccounts, formerPublicKey: undefined };
+  const skipped: string[] = [];
   await withTenantClient(directory, record, async (tenant) => {
     for (const { metadata, data } of await tenant.list(SECRETS, {
       fieldSelector: 'type=kubernetes.io/service-account-token',
     })) {
       if (!data?.token || (await accountIn(atob(data.token), current))) continue;
-      await tenant.patch(SECRETS, metadata, { data: { token: null, 'ca.crt': null } });
+      await tenant.patch(SECRETS, metadata, { data: { token: null, 'ca.crt': null } }).catch((error: unknown) => {
+        if (!(error instanceof KubeError)) throw error;
+        skipped.push(keyOf(metadata));
+      });
     }
   });
-  return { next: 'done' };
+  const message =
+    skipped.length > 0
+      ? `These token Secrets could not be changed, so make them anew: ${skipped.slice(0, 10).join(', ')}`
+      : undefined;
+  const overlapUntil = Date.now() + (operation.overlapSeconds ?? 3600) * 1000;
+  const isRotated = keys.serviceAccounts.formerPublicKey && !keys.overlapUntil;
+  return {
+    next: 'done',
+    operation: { message },
+    cluster: isRotated ? { keys: database.sealer.seal(record.id, { ...keys, overlapUntil }) } : undefined,
+  };
 };

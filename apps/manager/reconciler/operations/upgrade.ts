@@ -30,7 +30,7 @@ export const snapshotFirst: StepWork = async (context, record, { id, target }) =
 };
 
 export const upgrade: StepWork = async (context, record, { target }) => {
-  const fault = await comeUp(context, record);
+  const fault = await comeUp(context, record.id);
   if (fault)
     return {
       next: 'RollBack',
@@ -42,7 +42,7 @@ export const upgrade: StepWork = async (context, record, { target }) => {
 
 /** The old release first gets the data as it is, so that no write since the snapshot is lost. */
 export const rollBack: StepWork = async (context, record, { safetySnapshot }) => {
-  await comeUp(context, record);
+  await comeUp(context, record.id);
   await context.directory.refresh(record.id);
   if (context.directory.get(record.id)?.conditions.ControlPlaneReady?.status) return { next: 'done' };
   return { next: 'Stop', operation: { snapshot: safetySnapshot }, cluster: AFRESH };

@@ -6,6 +6,7 @@ import { describeError } from '#libs/runtime/errors';
 import { encodeSnapshot } from '#libs/snapshot/format';
 import type { Context } from '../context.ts';
 import { withEtcd } from '../launch.ts';
+import { hasLostData } from './lost-data.ts';
 
 // Of those that are taken before an upgrade, and of those before a restore.
 const SAFETY_SNAPSHOTS_KEPT = 3;
@@ -35,6 +36,9 @@ export async function takeSnapshot(
   const store = row.store ?? stores.current;
   await snapshot.update({ where: { id: row.id }, data: { store } });
   const failure = await withEtcd(context, record, { alone: alone || isAsleep(record) }, async (etcd) => {
+    // It would push a good one out.
+    if (row.reason === 'schedule' && (await hasLostData(context, record, etcd)))
+      throw new Error('Its etcd has lost its data');
     const content = { secretsKey: directory.keysOf(record).secretsKey, pages: readRegistry(etcd) };
     await (await stores.at(store)).write(row.id, encodeSnapshot(database.sealer, row.id, content, summary));
   }).catch((error: unknown) => error);
