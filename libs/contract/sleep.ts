@@ -5,11 +5,14 @@ import { cron, timeZone } from './schedule.ts';
 const force = z.boolean().default(false).describe('Also if pods that no controller owns are lost');
 
 export const sleepPolicy = z.strictObject({
-  afterIdle: duration
-    .refine((seconds) => seconds >= 5, 'Give at least 5 seconds')
-    .nullable()
+  afterIdle: z
+    // kubectl apply drops a null.
+    .preprocess(
+      (given) => (given === 'never' ? null : given),
+      duration.refine((seconds) => seconds >= 5, 'Give at least 5 seconds').nullable(),
+    )
     .prefault('30m')
-    .describe('How long after the last call through the gateway. Null for never'),
+    .describe('How long after the last call through the gateway. Null or "never" for never'),
   stopWorkloads: z.boolean().default(false).describe('Fall asleep when idle even though there are pods or CronJobs'),
   schedule: z
     .strictObject({

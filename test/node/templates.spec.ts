@@ -143,7 +143,7 @@ describe('custom resources', () => {
   test('act only from a namespace that the administrator has given to a tenant, and are validated', async () => {
     await vcm.super.apply(
       object('Namespace', 'gitops'),
-      resource({ version: '1.33', sleepPolicy: { afterIdle: null }, quota: { cpu: '500m' } }),
+      resource({ version: '1.33', sleepPolicy: { afterIdle: 'never' }, quota: { cpu: '500m' } }),
     );
     await eventually(async () => expect((await ready()).message).toContain('acts for no tenant'));
     expect(await vcm.super.refusalToApply(resource({ highAvailability: 'yes' }))).toContain('boolean');
