@@ -9,6 +9,7 @@ import { addKubeconfigCommand } from './commands/kubeconfig.ts';
 import { addLogsCommand } from './commands/logs.ts';
 import { addMeteringCommand } from './commands/metering.ts';
 import { addOperationCommands } from './commands/operations.ts';
+import { addCapsuleCommands } from './commands/run.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addSleepCommands } from './commands/sleep.ts';
 import { addUpCommand } from './commands/up.ts';
@@ -27,6 +28,7 @@ for (const add of [
   addSleepCommands,
   addOperationCommands,
   addMeteringCommand,
+  addCapsuleCommands,
   addLogsCommand,
   addImageCommands,
   addDoctorCommand,

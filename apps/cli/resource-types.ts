@@ -56,6 +56,14 @@ export const RESOURCE_TYPES = [
     'id',
     'cluster version reason state objects bytes createdAt',
   ),
+  type(
+    'capsule',
+    'TENANT/CLUSTER/NAME',
+    [undefined, undefined, `${C}/capsules`],
+    `${C}/capsules/{2}`,
+    'name',
+    'state address message',
+  ),
   type('member', 'TENANT/ID', [undefined, `${T}/members`], `${T}/members/{1}`, 'id', 'kind subject role'),
   type('key', 'TENANT/ID', [undefined, `${T}/keys`], `${T}/keys/{1}`, 'id', 'name role expiresAt'),
   type(

@@ -55,5 +55,5 @@ export async function settleOrFail(api: ApiClient, first: Cluster, options: Wait
   return cluster;
 }
 
-/** The API takes bare seconds as a number. */
-export const asDuration = (text: string): string | number => (/^\d+$/.test(text) ? Number(text) : text);
+/** The API takes a bare amount as a number. */
+export const asNumberOrText = (text: string): string | number => (/^\d+$/.test(text) ? Number(text) : text);

@@ -1,14 +1,15 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { MASTERS } from '#libs/control-plane/access';
 import { withoutBootstrapChecks } from '#libs/control-plane/health';
+import type { Activity } from '#libs/db/activity';
 import type { AuditEntry, AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/db/cluster-record';
 import type { Credential, Role } from '#libs/db/generated/client';
 import { KubeError } from '#libs/kube/kube-error';
+import { isUpgrade } from '#libs/kube/proxy';
 import { accountIn } from '#libs/pki/service-account-token';
 import { RateLimiter } from '#libs/runtime/rate-limiter';
-import type { Activity } from './activity.ts';
 import type { Credentials } from './credentials.ts';
 import { impersonation, isChange, isSession, requireWithinRole } from './restrictions.ts';
 import type { Upstreams } from './upstreams.ts';
@@ -54,7 +55,8 @@ export class Gateway {
     if (!this.calls.admits(`${clusterId} ${actor}`)) {
       throw new KubeError(429, 'TooManyRequests', `You may make ${this.calls.limit.perSecond} requests a second.`);
     }
-    this.activity.track(clusterId, request, response);
+    if (!request.socket.destroyed)
+      (isUpgrade(request) ? request.socket : response).once('close', this.activity.begin(clusterId));
     const { remoteAddress: address = '' } = request.socket;
     let status = 0;
     try {

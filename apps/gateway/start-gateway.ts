@@ -1,4 +1,5 @@
 import { createServer } from 'node:https';
+import type { Activity } from '#libs/db/activity';
 import type { AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { Database } from '#libs/db/database';
@@ -7,8 +8,6 @@ import { issueCertificate } from '#libs/pki/certificates';
 import { drainerOf, type Drain } from '#libs/runtime/drain';
 import { hostIn } from '#libs/runtime/hosts';
 import { listen } from '#libs/runtime/listen';
-import type { Logger } from '#libs/runtime/logger';
-import { Activity } from './activity.ts';
 import { Credentials } from './credentials.ts';
 import { Gateway } from './gateway.ts';
 import { Upstreams } from './upstreams.ts';
@@ -17,12 +16,12 @@ export interface GatewayOptions {
   database: Database;
   directory: ClusterDirectory;
   audit: AuditTrail;
+  activity: Activity;
   host: string;
   port: number;
   /** The address in kubeconfigs. */
   url: string;
   drain?: Drain;
-  log: Logger;
 }
 
 /** One HTTPS port for every virtual cluster. */
@@ -34,7 +33,7 @@ export async function startGateway(options: GatewayOptions): Promise<AsyncDispos
   const gateway = new Gateway(
     directory,
     audit,
-    cleanUp.use(new Activity(database, options.log)),
+    options.activity,
     cleanUp.adopt(await Credentials.open(database), (credentials) => credentials.close()),
     cleanUp.adopt(new Upstreams(directory, database), (upstreams) => upstreams.close()),
   );

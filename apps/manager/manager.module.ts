@@ -6,6 +6,8 @@ import { AccessGuard } from './auth/access.guard.ts';
 import { BearerStrategy } from './auth/bearer.strategy.ts';
 import { OidcStrategy } from './auth/oidc.strategy.ts';
 import { UsageController } from './budgets/usage.controller.ts';
+import { CapsulesController } from './capsules/capsules.controller.ts';
+import { CapsulesService } from './capsules/capsules.service.ts';
 import { ChangesService } from './clusters/changes.service.ts';
 import { ClustersController } from './clusters/clusters.controller.ts';
 import { ClustersService } from './clusters/clusters.service.ts';
@@ -47,6 +49,7 @@ import { TenantsService } from './tenants/tenants.service.ts';
     SleepController,
     OperationsController,
     SnapshotsController,
+    CapsulesController,
     EventsController,
     KubeconfigsController,
     NamespacesController,
@@ -71,6 +74,7 @@ import { TenantsService } from './tenants/tenants.service.ts';
     ClustersService,
     CreationService,
     ChangesService,
+    CapsulesService,
     SnapshotsService,
     TemplatesService,
     KubeconfigsService,

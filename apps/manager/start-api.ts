@@ -5,6 +5,7 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Registry } from 'prom-client';
 import { LARGEST_ADD_ON_BYTES } from '#libs/contract/add-ons';
+import { Activity } from '#libs/db/activity';
 import { AuditTrail } from '#libs/db/audit-trail';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { Database } from '#libs/db/database';
@@ -29,6 +30,7 @@ export interface ApiOptions {
   database: Database;
   directory: ClusterDirectory;
   audit: AuditTrail;
+  activity: Activity;
   registry: Registry;
   settings: Settings;
   controlPlanes: ControlPlanes;
@@ -83,6 +85,7 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable & {
     { provide: Database, useValue: database },
     { provide: ClusterDirectory, useValue: directory },
     { provide: AuditTrail, useValue: audit },
+    { provide: Activity, useValue: options.activity },
     { provide: Registry, useValue: registry },
     { provide: Settings, useValue: settings },
     { provide: PendingSnapshots, useValue: options.pendingSnapshots },

@@ -12,6 +12,7 @@ import { startApi, type ApiOptions } from './start-api.ts';
 
 export interface ManagerOptions extends Omit<ReconcilerOptions, 'pendingSnapshots'> {
   api: Pick<ApiOptions, 'settings' | 'host' | 'port' | 'identity' | 'drain'>;
+  activity: ApiOptions['activity'];
   workers: ControlPlanes['workers'];
   /** Turns the custom resources on. This client installs them, which needs no lease. */
   gitOpsInstaller?: KubeClient;

@@ -4,11 +4,13 @@ import { NAMESPACES as NAMESPACE_RESOURCE } from '#libs/kube/resources';
 import { describeError } from '#libs/runtime/errors';
 import { until } from '#libs/runtime/until';
 import { originUid } from '#libs/translate/metadata';
+import { customDefinitions } from './custom/kinds.ts';
 import type { Kind } from './kind.ts';
 import { classKinds } from './kinds/classes.ts';
 import { fixtures } from './kinds/fixtures.ts';
 import { namespaceMap } from './kinds/namespace-map.ts';
 import { namespaces } from './kinds/namespaces.ts';
+import { nodes } from './kinds/nodes.ts';
 import { wasStoppedBySleep } from './kinds/pods/after-sleep.ts';
 import { pods } from './kinds/pods/pods.ts';
 import { restoredServices } from './kinds/restored-services.ts';
@@ -82,7 +84,7 @@ export async function bringUp(session: Session, onDelay: (cause: string) => void
     hurry(session, pods, stoppedPods(session)),
     hurry(session, restoredServices, session.keysOf(restoredServices)),
     // The queue goes on trying these, and a cluster is usable without them.
-    convergeAll(session, [namespaces, ...classKinds]).catch(() => undefined),
+    convergeAll(session, [namespaces, nodes, customDefinitions, ...classKinds]).catch(() => undefined),
   ]);
   await convergeAll(session, [namespaceMap]).catch(() => undefined);
 }

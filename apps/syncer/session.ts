@@ -6,6 +6,7 @@ import type { KubeObject } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';
 import { NAMESPACES } from '#libs/kube/resources';
 import type { Listener } from '#libs/kube/store';
+import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterNetwork } from '#libs/db/cluster-record';
 import type { Database } from '#libs/db/database';
 import type { Shares } from '#libs/leases/shares';
@@ -16,6 +17,7 @@ import type { Scope } from '#libs/translate/policy';
 import { Refusal } from '#libs/translate/refusal';
 import type { Ledger } from './budget/ledger.ts';
 import { Copies } from './copies.ts';
+import type { CustomKind } from './custom/definitions.ts';
 import { NotYet, type Enqueue, type Kind, type Reconciler } from './kind.ts';
 import type { SyncMetrics } from './metrics.ts';
 import type { Perimeter } from './perimeter.ts';
@@ -25,6 +27,7 @@ import type { Watch } from './watches.ts';
 /** What all sessions share. */
 export interface Syncer {
   database: Database;
+  directory: ClusterDirectory;
   host: SuperCluster;
   ledger: Ledger;
   perimeter: Perimeter;
@@ -42,6 +45,7 @@ export interface VirtualCluster {
   network: ClusterNetwork;
   keys: ClusterKeys;
   podsStoppedAt: Date | null;
+  customKinds: CustomKind[];
   client: KubeClient;
 }
 
@@ -103,7 +107,7 @@ export class Session {
       });
       this.signal.addEventListener('abort', () => reflector.stop());
       this.reflectors.set(watch, reflector);
-      this.caches.add(reflector);
+      if (!watch.isOptional) this.caches.add(reflector);
     }
     return this.reflectors.get(watch) as Reflector<T>;
   }
@@ -111,7 +115,7 @@ export class Session {
   /** This cluster's objects in the super cluster. */
   copies<T extends KubeObject>(watch: Watch<T>): Copies<T> {
     const store = this.syncer.host.copies(watch);
-    this.caches.add(store.reflector);
+    if (!watch.isOptional) this.caches.add(store.reflector);
     return new Copies(store, this.scope.clusterId, this.signal);
   }
 

@@ -1,6 +1,5 @@
 import { minorOf } from '#libs/contract/versions';
 import { adminConnection } from '#libs/control-plane/access';
-import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord, Readiness } from '#libs/db/cluster-record';
 import { setCondition } from '#libs/db/conditions';
 import { isHalted } from '#libs/db/operation';
@@ -9,6 +8,8 @@ import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
 import { withAllowances, type Policy } from '#libs/translate/policy';
 import { bringUp } from './bring-up.ts';
+import { Definitions, type CustomKind } from './custom/definitions.ts';
+import { customObjects } from './custom/kinds.ts';
 import { KINDS } from './kinds/index.ts';
 import { Session, type Syncer } from './session.ts';
 
@@ -26,8 +27,14 @@ const HEALTH_CHECK_MS = 2000;
 const isWanted = (record: ClusterRecord): boolean => !record.deletedAt && !record.sleep && !isHalted(record);
 
 /** What a session is made from. When any of it changes, the session is made anew. */
-const basisOf = ({ endpoint, epoch, template }: ClusterRecord): string =>
-  JSON.stringify([endpoint, epoch, template?.spec.policy, template?.spec.placement]);
+const basisOf = ({ endpoint, epoch, template }: ClusterRecord, kinds: CustomKind[]): string =>
+  JSON.stringify([
+    endpoint,
+    epoch,
+    template?.spec.policy,
+    template?.spec.placement,
+    kinds.map(({ definition: { metadata } }) => [metadata.uid, metadata.generation]),
+  ]);
 
 /** A tenant's clusters go to one worker, which so can keep the tenant's budget exactly. */
 const shareKeyOf = ({ tenantId, id }: ClusterRecord): string => tenantId ?? id;
@@ -36,6 +43,7 @@ const shareKeyOf = ({ tenantId, id }: ClusterRecord): string => tenantId ?? id;
 export class Sessions {
   private readonly launches = new Map<string, Launch>();
   private readonly lane: Lane;
+  private readonly definitions: Definitions;
   private readonly stopListening: () => void;
   private readonly healthCheck = setInterval(() => this.checkSuperCluster(), HEALTH_CHECK_MS).unref();
   private failedChecks = 0;
@@ -43,9 +51,10 @@ export class Sessions {
 
   constructor(
     private readonly syncer: Syncer,
-    private readonly directory: ClusterDirectory,
     private readonly policy: Policy,
   ) {
+    const { directory, host, log } = syncer;
+    this.definitions = new Definitions(host, () => this.launches.keys().forEach((id) => this.lane.add(id)), log);
     this.lane = new FairQueue({ concurrency: 8, perLane: 8 }).lane({
       reconcile: (id) => this.reconcile(id),
       onError: (error, id) =>
@@ -63,18 +72,18 @@ export class Sessions {
   }
 
   holds(clusterId: string): boolean {
-    const record = this.directory.get(clusterId);
+    const record = this.syncer.directory.get(clusterId);
     return record !== undefined && this.syncer.shares.holds(shareKeyOf(record));
   }
 
   /** The address of the other worker that syncs a cluster. */
   holderOf(clusterId: string): string | undefined {
-    const record = this.directory.get(clusterId);
+    const record = this.syncer.directory.get(clusterId);
     return record && this.syncer.shares.holderOf(shareKeyOf(record));
   }
 
   isWanted(clusterId: string): boolean {
-    const record = this.directory.get(clusterId);
+    const record = this.syncer.directory.get(clusterId);
     return record !== undefined && isWanted(record);
   }
 
@@ -91,7 +100,7 @@ export class Sessions {
 
   private async followShare(): Promise<void> {
     const isLost = (id: string): boolean => !this.holds(id);
-    for (const { id } of this.directory.all()) this.lane.add(id);
+    for (const { id } of this.syncer.directory.all()) this.lane.add(id);
     await this.lane.finish(isLost);
     await Promise.all(
       this.launches
@@ -118,12 +127,14 @@ export class Sessions {
   }
 
   private async reconcile(id: string): Promise<void> {
-    const record = this.directory.get(id);
+    const record = this.syncer.directory.get(id);
     if (!record || !this.holds(id)) return this.end(id);
+    const policy = withAllowances(this.policy, record.template?.spec.policy);
+    const customKinds = isWanted(record) ? await this.definitions.kindsFor(policy.customResources) : [];
     const { basis, session } = this.launches.get(id) ?? {};
-    const isCurrent = isWanted(record) && basisOf(record) === basis;
+    const isCurrent = isWanted(record) && basisOf(record, customKinds) === basis;
     if (!isCurrent || session?.signal.aborted) await this.end(id);
-    if (isWanted(record) && !this.launches.has(id)) await this.open(record);
+    if (isWanted(record) && !this.launches.has(id)) await this.open(record, policy, customKinds);
     await this.report(record, this.launches.get(id));
   }
 
@@ -142,25 +153,26 @@ export class Sessions {
     await show(readiness);
   }
 
-  private async open(record: ClusterRecord): Promise<void> {
+  private async open(record: ClusterRecord, policy: Policy, customKinds: CustomKind[]): Promise<void> {
     const { id, endpoint, network, template, versionName, podsStoppedAt } = record;
     if (!endpoint || !network) return;
-    const keys = this.directory.keysOf(record);
+    const keys = this.syncer.directory.keysOf(record);
     const client = new KubeClient(await adminConnection(endpoint, keys, 'vcm:syncer'), () =>
       this.syncer.shares.requireLease(),
     );
     const scope = {
       installationId: this.syncer.database.installation.id,
       clusterId: id,
-      policy: withAllowances(this.policy, template?.spec.policy),
+      policy,
+      nodeView: record.nodeView,
       placement: template?.spec.placement,
     };
     const session = new Session(
       this.syncer,
-      { scope, minor: minorOf(versionName), network, keys, podsStoppedAt, client },
-      KINDS,
+      { scope, minor: minorOf(versionName), network, keys, podsStoppedAt, customKinds, client },
+      [...KINDS, ...customKinds.map(customObjects)],
     );
-    const launch: Launch = { basis: basisOf(record), session };
+    const launch: Launch = { basis: basisOf(record, customKinds), session };
     this.launches.set(id, launch);
     session.signal.addEventListener('abort', () => this.lane.add(id));
     const show = (readiness: Readiness): void => {

@@ -45,8 +45,7 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
   const queue = new FairQueue({ concurrency: 32, perLane: 16 });
   const metrics = syncMetrics(options.registry, () => sessions.queueDepths());
   const sessions: Sessions = new Sessions(
-    { database, host, ledger, perimeter, queue, shares, metrics, helperImage, log },
-    directory,
+    { database, directory, host, ledger, perimeter, queue, shares, metrics, helperImage, log },
     policy,
   );
   const meter = new Meter(database, host, (clusterId) => sessions.holds(clusterId), log);

@@ -16,6 +16,7 @@ export class SuperCluster {
   private readonly shared = new Map<object, unknown>();
   private readonly copyStores = new Map<object, unknown>();
   private readonly reflectors: { stop: () => void; failure: unknown }[] = [];
+  private readonly optional = new WeakSet<object>();
 
   constructor(
     readonly client: KubeClient,
@@ -26,7 +27,9 @@ export class SuperCluster {
 
   /** Why what we know of it may be out of date, or undefined. */
   get failure(): unknown {
-    return this.reflectors.find(({ failure }) => failure !== undefined && !hasStatus(failure, 410))?.failure;
+    return this.reflectors.find(
+      (each) => !this.optional.has(each) && each.failure !== undefined && !hasStatus(each.failure, 410),
+    )?.failure;
   }
 
   /** Objects that belong to no virtual cluster, such as nodes. */
@@ -61,6 +64,7 @@ export class SuperCluster {
       this.log.warn({ kind, cause: describeError(error) }, 'Cannot watch the super cluster');
     const reflector = new Reflector(this.client, watch.resource, { ...watch, ...options, onError, isVigilant: true });
     this.reflectors.push(reflector);
+    if (watch.isOptional) this.optional.add(reflector);
     return reflector;
   }
 }

@@ -14,6 +14,8 @@ export interface Watch<T extends KubeObject> extends ReflectorOptions<T> {
   resource: kube.Resource<T>;
   /** For objects of the super cluster that we did not make, and that so lack our labels: whose each one is. */
   clusterOf?: (object: T) => string | undefined;
+  /** The kind may be missing or closed to us, and everything else goes on without it. */
+  isOptional?: boolean;
   /** What a copy takes of the tenant's budget, if more than one object. */
   cost?: (copy: T) => Amounts;
 }

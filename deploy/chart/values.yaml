@@ -24,6 +24,8 @@ syncer:
   replicas: 2
   # An image with sh, for pods that have a subdomain.
   helperImage: busybox:1.37
+  # The names of CRDs that templates may have synced. Those in policy.customResources need not be repeated.
+  customResources: []
   resources:
     requests: { cpu: 200m, memory: 256Mi }
     limits: { memory: 4Gi }

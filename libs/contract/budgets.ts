@@ -56,3 +56,10 @@ export function addAmounts(base: Amounts, change: Amounts, sign = 1): Amounts {
   }
   return sum;
 }
+
+export function lowestOf<Base extends Amounts>(base: Base, other: Amounts = {}): Base {
+  const lower = (Object.entries(other) as [BudgetItem, number][]).filter(
+    ([item, amount]) => amount < (base[item] ?? Infinity),
+  );
+  return { ...base, ...Object.fromEntries(lower) };
+}

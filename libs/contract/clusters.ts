@@ -3,6 +3,7 @@ import { addOnStatus } from './add-ons.ts';
 import { amounts, quota } from './budgets.ts';
 import { duration, id, moment, name, text } from './common.ts';
 import { operation } from './operations.ts';
+import { nodeView } from './placement.ts';
 import { shownSleepPolicy, sleepPolicy } from './sleep.ts';
 import { snapshotPolicy } from './snapshots.ts';
 
@@ -26,6 +27,7 @@ export type UpdateCluster = z.infer<typeof updateCluster>;
 
 export const putCluster = z.strictObject({
   template: name.optional().describe('It cannot be changed'),
+  nodeView: nodeView.optional().describe('Which nodes it sees. It cannot be changed'),
   fromSnapshot: id.optional().describe('Start with the objects of this snapshot'),
   highAvailability: z.boolean().optional().describe('Three members of etcd and two API servers. It cannot be changed'),
   ...updateCluster.shape,
@@ -56,6 +58,7 @@ export const cluster = z.object({
   conditions: z.array(condition),
   server: z.url().describe('Its address at the gateway'),
   highAvailability: z.boolean(),
+  nodeView,
   certifiedUntil: moment.optional().describe('When the certificates of its control plane end'),
   description: z.string(),
   labels: z.record(z.string(), z.string()),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { QUANTITY } from '#libs/kube/quantity';
 import { text } from './common.ts';
+import { customResource } from './custom-resources.ts';
 
 export const quantityText = z.coerce.string().regex(QUANTITY, 'Give a quantity such as 10m or 32Mi');
 const patterns = z.array(z.string().regex(/^[-\w./]*\*?$/, 'Give a key, or the start of one and a *'));
@@ -23,6 +24,9 @@ export const placement = z.strictObject({
 });
 export type Placement = z.infer<typeof placement>;
 
+export const nodeView = z.enum(['used', 'nodeless', 'dedicated']);
+export type NodeView = z.infer<typeof nodeView>;
+
 /** The lists of the policy, to which a template can add. */
 export const allowances = z.strictObject({
   /** Annotations that are copied to the super cluster, besides the harmless ones. */
@@ -32,5 +36,6 @@ export const allowances = z.strictObject({
   allowedTaints: patterns.default([]),
   /** CSI drivers that a pod may name in an inline volume. */
   inlineVolumeDrivers: z.array(text(253)).default([]),
+  customResources: z.array(customResource).default([]),
 });
 export type Allowances = z.infer<typeof allowances>;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { addOnUse } from './add-ons.ts';
 import { amounts, quota } from './budgets.ts';
 import { duration, name, text } from './common.ts';
-import { allowances, placement } from './placement.ts';
+import { allowances, nodeView, placement } from './placement.ts';
 import { shownSleepPolicy, sleepPolicy } from './sleep.ts';
 import { snapshotPolicy } from './snapshots.ts';
 
@@ -15,6 +15,7 @@ const templateSpec = z.strictObject({
   snapshotPolicy: snapshotPolicy.optional().describe('For clusters that have none of their own'),
   quota: quota.optional().describe("A cluster's own quota can only be lower"),
   policy: allowances.optional().describe("Added to the installation's policy"),
+  nodeView: nodeView.optional().describe('For new clusters, which then cannot choose another'),
   placement: placement.optional(),
   addOns: z
     .array(addOnUse)

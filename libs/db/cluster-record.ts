@@ -1,5 +1,5 @@
 import type { AddOnStatus } from '#libs/contract/add-ons';
-import { DEFAULT_BUDGET, type Amounts, type Budget, type BudgetItem } from '#libs/contract/budgets';
+import { DEFAULT_BUDGET, lowestOf, type Amounts, type Budget } from '#libs/contract/budgets';
 import type { Phase } from '#libs/contract/clusters';
 import { DEFAULT_SLEEP_POLICY, type SleepPolicy } from '#libs/contract/sleep';
 import type { SnapshotPolicy } from '#libs/contract/snapshots';
@@ -59,13 +59,8 @@ export const snapshotPolicyOf = ({ snapshotPolicy, template }: ClusterSummary): 
   (snapshotPolicy as SnapshotPolicy | null) ?? template?.spec.snapshotPolicy;
 
 /** Its own and its template's, whichever is lower. */
-export function quotaOf({ quota, template }: Pick<ClusterSummary, 'quota' | 'template'>): Amounts {
-  const lowest: Amounts = { ...quota };
-  for (const [item, most] of Object.entries(template?.spec.quota ?? {}) as [BudgetItem, number][]) {
-    lowest[item] = Math.min(lowest[item] ?? Infinity, most);
-  }
-  return lowest;
-}
+export const quotaOf = ({ quota, template }: Pick<ClusterSummary, 'quota' | 'template'>): Amounts =>
+  lowestOf(quota, template?.spec.quota);
 
 export const addOnsOf = ({ template, addOns }: ClusterSummary): AddOnStatus[] =>
   addOnStatuses(template?.spec.addOns ?? [], addOns);

@@ -28,6 +28,7 @@ export type Claim = WithSpec<k8s.V1PersistentVolumeClaim>;
 export type ClusterRole = Named<k8s.V1ClusterRole>;
 export type ClusterRoleBinding = Named<k8s.V1ClusterRoleBinding>;
 export type ConfigMap = Named<k8s.V1ConfigMap>;
+export type Definition = WithSpec<k8s.V1CustomResourceDefinition>;
 export type DisruptionBudget = WithSpec<k8s.V1PodDisruptionBudget>;
 export type Endpoints = Named<k8s.V1Endpoints>;
 export type EndpointSlice = Named<k8s.V1EndpointSlice>;

@@ -33,7 +33,12 @@ export const CLUSTER_ROLE_BINDINGS = resource<objects.ClusterRoleBinding>(
 );
 export const CONFIG_MAPS = resource<objects.ConfigMap>('v1', 'ConfigMap', 'configmaps');
 export const CRON_JOBS = resource('batch/v1', 'CronJob', 'cronjobs');
-export const DEFINITIONS = resource('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'customresourcedefinitions');
+export const DEFINITIONS = resource<objects.Definition>(
+  'apiextensions.k8s.io/v1',
+  'CustomResourceDefinition',
+  'customresourcedefinitions',
+);
+export const DEPLOYMENTS = resource('apps/v1', 'Deployment', 'deployments');
 export const DISRUPTION_BUDGETS = resource<objects.DisruptionBudget>(
   'policy/v1',
   'PodDisruptionBudget',
@@ -48,6 +53,7 @@ export const ENDPOINT_SLICES = resource<objects.EndpointSlice>(
 export const EVENTS = resource<objects.Event>('v1', 'Event', 'events');
 export const INGRESSES = resource<objects.Ingress>(NETWORKING, 'Ingress', 'ingresses');
 export const INGRESS_CLASSES = resource<objects.IngressClass>(NETWORKING, 'IngressClass', 'ingressclasses');
+export const JOBS = resource('batch/v1', 'Job', 'jobs');
 export const LEASES = resource<objects.Lease>('coordination.k8s.io/v1', 'Lease', 'leases');
 export const MUTATING_WEBHOOKS = resource<objects.MutatingWebhooks>(
   ADMISSION,

@@ -30,7 +30,7 @@ export function translateClaim(source: Claim, scope: Scope, offer: StorageOffer)
 }
 
 /** A bound volume as its tenant sees it. Where and how it is stored is the operator's business. */
-export function tenantVolume({ metadata: { name }, spec }: Volume, claim: Claim): Volume {
+export function tenantVolume({ metadata: { name }, spec }: Volume, claim: Claim, { nodeView }: Scope): Volume {
   const { capacity, accessModes, volumeMode, storageClassName, persistentVolumeReclaimPolicy, nodeAffinity } = spec;
   const { namespace, uid } = claim.metadata;
   return {
@@ -41,7 +41,7 @@ export function tenantVolume({ metadata: { name }, spec }: Volume, claim: Claim)
       volumeMode,
       storageClassName,
       persistentVolumeReclaimPolicy,
-      nodeAffinity,
+      nodeAffinity: nodeView === 'nodeless' ? undefined : nodeAffinity,
       claimRef: { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace, name: claim.metadata.name, uid },
       csi: { driver: spec.csi?.driver ?? 'volumes.vcm.io', volumeHandle: name },
     },

@@ -45,3 +45,7 @@ export function tenantClass(
     },
   };
 }
+
+/** A class for a nodeless cluster. The super cluster still applies what is left out here. */
+export const withoutNodeLabels = (source: KubeObject): KubeObject =>
+  Object.assign({}, source, { scheduling: undefined, allowedTopologies: undefined });

@@ -1,5 +1,6 @@
 import type { Event, KubeObject } from '#libs/kube/objects';
 import { tenantMessage } from './messages.ts';
+import { SOLE_NODE } from './nodeless.ts';
 import { HOSTS_CONTAINER } from './pod/hosts.ts';
 
 // These are about other tenants' objects, or about work that the virtual cluster's own controllers also report.
@@ -22,5 +23,16 @@ export function tenantEvent(event: Event, subject: KubeObject, clusterId: string
       event.reason === 'Preempted'
         ? 'Preempted by another pod'
         : tenantMessage(message, { clusterId, namespace, aliases }),
+  };
+}
+
+/** For a nodeless cluster. The scheduler and volume provisioners name their own hosts too. */
+export function withoutRealNodes(event: Event, hideNodes: (message: string) => string): Event {
+  const { message = '', source } = event;
+  return {
+    ...event,
+    message: hideNodes(message),
+    source: { ...source, host: source?.host && SOLE_NODE.name },
+    reportingInstance: event.reportingInstance && SOLE_NODE.name,
   };
 }

@@ -1,7 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { quantity } from '#libs/contract/budgets';
-import { allowances, quantityText, type Allowances, type Placement } from '#libs/contract/placement';
+import { allowances, quantityText, type Allowances, type NodeView, type Placement } from '#libs/contract/placement';
 import type { Owner } from './ownership.ts';
 
 const cidrs = z.array(z.string().refine((text) => ipaddr.isValidCIDR(text), 'Give a range such as 10.1.0.0/16'));
@@ -28,6 +28,7 @@ export const DEFAULT_POLICY: Policy = policy.parse({});
 export interface Scope extends Owner {
   policy: Policy;
   placement?: Placement;
+  nodeView?: NodeView;
 }
 
 export function withAllowances(base: Policy, more: Allowances | undefined): Policy {

@@ -38,7 +38,7 @@ test('every route refuses no key, another tenant’s key and too low a role, and
       const url = path
         .replace('{tenant}', 'team')
         .replace('{cluster}', cluster)
-        .replace(/\{\w+\}/, 'none');
+        .replaceAll(/\{\w+\}/g, 'none');
       return `${method} ${path} ${(await vcm.request(method, url, method === 'GET' ? undefined : { unknown: 1 }, key)).status}`;
     };
     expect(RANKS).toContain(needs);

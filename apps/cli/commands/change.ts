@@ -37,8 +37,9 @@ async function remove(first: string, second: string | undefined, options: Option
   const { type, parts } = targetOf(first, second);
   const path = itemPath(type, parts);
   const api = await ApiClient.open(options);
-  const reply = await api.send('DELETE', path);
-  const remaining = type === CLUSTERS && (await settle(api, (await reply.json()) as Cluster, options));
+  const reply = await api.send('DELETE', type.singular === 'capsule' ? `${path}?wait=${options.wait}` : path);
+  const remaining =
+    type === CLUSTERS ? await settle(api, (await reply.json()) as Cluster, options) : reply.status === 202;
   console.log(`${parts.join('/')} is ${remaining ? 'being deleted' : 'deleted'}.`);
 }
 

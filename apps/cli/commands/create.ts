@@ -5,12 +5,12 @@ import { KUBECTL, programPath } from '#setup/programs';
 import { ApiClient, ApiError, clientCommand, type ClientOptions } from '../api-client.ts';
 import { clustersPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
 import { shellWord } from '../output.ts';
-import { asDuration, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
+import { asNumberOrText, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
 import { fetchKubeconfig, saveKubeconfig } from './kubeconfig.ts';
 
 export type CreateOptions = ClientOptions &
   WaitOptions &
-  Pick<PutCluster, 'version' | 'template' | 'fromSnapshot' | 'highAvailability'> & {
+  Pick<PutCluster, 'version' | 'template' | 'fromSnapshot' | 'highAvailability' | 'nodeView'> & {
     ttl?: string | number;
     file?: string;
   };
@@ -21,9 +21,9 @@ export async function createWithTenant(
   { tenant, name }: ClusterName,
   options: CreateOptions,
 ): Promise<Cluster> {
-  const { version, template, fromSnapshot, ttl, highAvailability } = options;
+  const { version, template, fromSnapshot, ttl, highAvailability, nodeView } = options;
   const create = (): Promise<Cluster> =>
-    api.call('POST', clustersPath(tenant), { name, version, template, fromSnapshot, ttl, highAvailability });
+    api.call('POST', clustersPath(tenant), { name, version, template, fromSnapshot, ttl, highAvailability, nodeView });
   try {
     return await create();
   } catch (error) {
@@ -61,5 +61,6 @@ export const withCreationOptions = (command: Command): Command =>
     .option('--version <minor>', 'the Kubernetes version, such as 1.33')
     .option('--template <name>', 'one that "vcm get templates" lists')
     .option('--from-snapshot <id>', 'start with the objects of this snapshot')
-    .option('--ttl <duration>', 'delete it after this long, such as 12h', asDuration)
+    .option('--ttl <duration>', 'delete it after this long, such as 12h', asNumberOrText)
+    .option('--node-view <view>', 'used, nodeless or dedicated')
     .option('--high-availability', 'three members of etcd and two API servers');

@@ -36,7 +36,7 @@ async function list(api: ApiClient, type: ResourceType, scope: string[], { outpu
 
 /** The API reads some kinds only as lists. */
 async function read(api: ApiClient, type: ResourceType, parts: string[]): Promise<Item> {
-  if (['cluster', 'tenant', 'template', 'version', 'snapshot'].includes(type.singular))
+  if (['cluster', 'tenant', 'template', 'version', 'snapshot', 'capsule'].includes(type.singular))
     return api.call('GET', itemPath(type, parts));
   const scope = parts.slice(0, -type.naming.length);
   const found = (await api.list<Item>(listPath(type, scope))).find(

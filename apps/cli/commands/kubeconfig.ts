@@ -4,7 +4,7 @@ import { Option, type Command } from 'commander';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
 import { clusterPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
-import { asDuration } from '../waiting.ts';
+import { asNumberOrText } from '../waiting.ts';
 
 interface KubeconfigOptions {
   role?: string;
@@ -38,7 +38,7 @@ export function addKubeconfigCommand(program: Command): void {
   clientCommand(program, 'kubeconfig', 'issue a kubeconfig, and print it')
     .argument('<tenant/name>', 'the cluster', parseClusterName)
     .addOption(new Option('--role <role>', 'by default your own').choices(['admin', 'edit', 'view']))
-    .option('--ttl <duration>', 'how long it is valid, such as 12h; by default 30d', asDuration)
+    .option('--ttl <duration>', 'how long it is valid, such as 12h; by default 30d', asNumberOrText)
     .option('--file <path>', 'write it to a file that only you can read')
     .action(async (cluster: ClusterName, options: ClientOptions & KubeconfigOptions & { file?: string }) => {
       const text = await fetchKubeconfig(await ApiClient.open(options), cluster, options);

@@ -4,7 +4,7 @@ import type { Snapshot } from '#libs/contract/snapshots';
 import { UserError } from '#libs/runtime/errors';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
 import { clusterPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
-import { asDuration, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
+import { asNumberOrText, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
 
 type Options = ClientOptions & WaitOptions;
 
@@ -57,12 +57,12 @@ export function addOperationCommands(program: Command): void {
       change(name, options, ['POST', '/restore'], { snapshot: id, discardData: options.discardData }, inPhase),
     );
   waiting('rotate', "replace a cluster's CAs and signing key")
-    .option('--overlap <duration>', 'how long what the old keys signed is accepted; by default 1h', asDuration)
+    .option('--overlap <duration>', 'how long what the old keys signed is accepted; by default 1h', asNumberOrText)
     .action((name: ClusterName, options: Options & { overlap?: string | number }) =>
       change(name, options, ['POST', '/rotate'], { overlap: options.overlap }, inPhase),
     );
   about('expire', 'set or extend the time until a cluster is deleted')
-    .argument('<duration>', 'from now, such as 12h, or "never"', asDuration)
+    .argument('<duration>', 'from now, such as 12h, or "never"', asNumberOrText)
     .action((name: ClusterName, ttl: string | number, options: ClientOptions) =>
       change(name, { ...options, wait: 0 }, ['PATCH', ''], { ttl: ttl === 'never' ? null : ttl }, ({ expiresAt }) =>
         expiresAt ? `expires at ${expiresAt}` : 'does not expire',

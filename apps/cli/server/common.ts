@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { OidcSettings } from '#apps/manager/settings';
 import { podSettings, type PodSettings } from '#libs/control-plane/kubernetes/pod-settings';
+import { Activity } from '#libs/db/activity';
 import { AuditTrail } from '#libs/db/audit-trail';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { Database } from '#libs/db/database';
@@ -21,6 +22,7 @@ export interface Common {
   database: Database;
   directory: ClusterDirectory;
   audit: AuditTrail;
+  activity: Activity;
   registry: Registry;
   log: Logger;
 }
@@ -34,7 +36,14 @@ export async function openCommon(
   const directory = cleanUp.adopt(await ClusterDirectory.open(database), (opened) => opened.close());
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
-  return { database, directory, audit: cleanUp.use(new AuditTrail(database, options.auditDays, log)), registry, log };
+  return {
+    database,
+    directory,
+    audit: cleanUp.use(new AuditTrail(database, options.auditDays, log)),
+    activity: cleanUp.use(new Activity(database, log)),
+    registry,
+    log,
+  };
 }
 
 /** Refuses a database whose clusters run on another super cluster, or under another driver. */

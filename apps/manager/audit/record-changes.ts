@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import type { AuditTrail } from '#libs/db/audit-trail';
 import type { GuardedRequest } from '../auth/access.ts';
 
-/** Records each request of a known caller that changes something, or tries to. Add-ons and their values may hold secrets, and are left out. */
+/** Records each request of a known caller that changes something, or tries to. Bodies that may hold secrets are left out. */
 export function recordChanges(server: FastifyInstance, audit: AuditTrail): void {
   // Unlike `onResponse`, this runs though the caller has hung up.
   server.addHook('onSend', (request, { statusCode: status }, _payload, done) => {
@@ -22,7 +22,7 @@ export function recordChanges(server: FastifyInstance, audit: AuditTrail): void 
         path: url,
         status,
         detail:
-          succeeded && !/^\/v1\/(add-ons|templates)\//.test(request.routeOptions.url ?? '')
+          succeeded && !/\/(add-ons|templates|capsules)\b/.test(request.routeOptions.url ?? '')
             ? JSON.stringify(body)
             : undefined,
       });

@@ -98,16 +98,16 @@ export class ChangesService {
         if (!record) throw error;
       }
     }
-    const {
-      template = record.templateName,
-      highAvailability = record.highAvailability,
-      fromSnapshot: _atCreation,
-      ...settings
-    } = request;
-    const fixed =
-      template !== record.templateName
-        ? 'template'
-        : highAvailability !== record.highAvailability && 'highAvailability';
+    const { template, highAvailability, nodeView, fromSnapshot: _atCreation, ...settings } = request;
+    const atCreation = {
+      template: record.templateName,
+      highAvailability: record.highAvailability,
+      nodeView: record.nodeView,
+    };
+    const [fixed] =
+      Object.entries({ template, highAvailability, nodeView }).find(
+        ([field, asked]) => asked !== undefined && asked !== atCreation[field as keyof typeof atCreation],
+      ) ?? [];
     if (fixed)
       throw Problem.inField(400, fixed, 'It cannot be changed. Take a snapshot, and create a new cluster from it.');
     const defaults = {

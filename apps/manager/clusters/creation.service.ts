@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { CreateCluster } from '#libs/contract/clusters';
+import type { NodeView } from '#libs/contract/placement';
+import type { TemplateSpec } from '#libs/contract/templates';
 import { asRecord, budgetOf, WITH_NAMES, type ClusterRecord } from '#libs/db/cluster-record';
 import { Database } from '#libs/db/database';
 import type { Prisma, Tenant } from '#libs/db/generated/client';
@@ -40,6 +42,14 @@ async function takeFromPool(
   return rows[0]?.id;
 }
 
+function nodeViewFor(asked: NodeView | undefined, template: TemplateSpec | undefined): NodeView {
+  const view = template?.nodeView ?? asked ?? 'used';
+  if (asked && asked !== view)
+    throw Problem.inField(400, 'nodeView', `The template has chosen ${view}. Leave this out.`);
+  if (view !== 'dedicated' || Object.keys(template?.placement?.nodeSelector ?? {}).length > 0) return view;
+  throw Problem.inField(400, 'nodeView', 'Dedicated nodes need a template whose placement selects them.');
+}
+
 @Injectable()
 export class CreationService {
   constructor(
@@ -75,6 +85,7 @@ export class CreationService {
       ...details,
       tenantId: tenant.id,
       highAvailability,
+      nodeView: nodeViewFor(details.nodeView, template),
       templateName,
       owner,
       snapshotPolicy: snapshotPolicy ?? undefined,
@@ -92,8 +103,8 @@ export class CreationService {
         const made = await newCluster(this.database, { versionName, release, source });
         return asRecord(await transaction.cluster.create({ data: { ...made, ...data }, ...WITH_NAMES }));
       }
-      // It is not usable until its syncer goes by the template.
-      if (template)
+      // It is not usable until its syncer goes by the template and the view.
+      if (template || data.nodeView !== 'used')
         await transaction.$executeRaw`UPDATE "Cluster" SET conditions = conditions - 'SyncerReady', epoch = epoch + 1 WHERE id = ${id}`;
       return asRecord(await transaction.cluster.update({ where: { id }, data, ...WITH_NAMES }));
     });

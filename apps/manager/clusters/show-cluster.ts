@@ -30,6 +30,7 @@ export function showCluster(record: ClusterSummary, settings: Settings): Cluster
     conditions,
     server: serverOf(settings, id),
     highAvailability: record.highAvailability,
+    nodeView: record.nodeView,
     certifiedUntil: record.certifiedUntil?.toISOString(),
     description,
     labels,

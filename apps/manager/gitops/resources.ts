@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { putCluster } from '#libs/contract/clusters';
 import { role } from '#libs/contract/common';
 import { putVersion } from '#libs/contract/versions';
-import type { KubeObject } from '#libs/kube/objects';
+import type { Definition, KubeObject } from '#libs/kube/objects';
 import { resource, type Resource } from '#libs/kube/resources';
 import { OUR_DOMAIN } from '#libs/translate/ownership';
 
@@ -50,7 +50,7 @@ function definition(
   scope: string,
   spec: object,
   columns: Record<string, string>,
-): Declaration {
+): Definition {
   const printed = {
     ...columns,
     Ready: '.status.conditions[?(@.type=="Ready")].status',
@@ -80,14 +80,14 @@ const immutable = (field: string): object => ({
   message: `${field} cannot be changed`,
 });
 
-export const definitions = (): KubeObject[] => [
+export const definitions = (): Definition[] => [
   definition(
     VIRTUAL_CLUSTERS,
     'Namespaced',
     {
       ...structural(virtualClusterSpec),
       default: {},
-      'x-kubernetes-validations': ['template', 'highAvailability'].map(immutable),
+      'x-kubernetes-validations': ['template', 'highAvailability', 'nodeView'].map(immutable),
     },
     { Tenant: '.status.tenant', Version: '.status.version', Phase: '.status.phase' },
   ),

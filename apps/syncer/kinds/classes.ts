@@ -8,7 +8,7 @@ import {
   STORAGE_CLASSES,
   type Resource,
 } from '#libs/kube/resources';
-import { isMirrored, isOffered, tenantClass } from '#libs/translate/classes';
+import { isMirrored, isOffered, tenantClass, withoutNodeLabels } from '#libs/translate/classes';
 import type { Kind } from '../kind.ts';
 import type { Watch } from '../watches.ts';
 
@@ -39,7 +39,8 @@ function mirrored<T extends KubeObject>({ all, offered }: Classes<T>): Kind {
     mirrors.onChange(onChange);
 
     async function reconcile(name: string): Promise<void> {
-      const source = sources.get(name);
+      const real = sources.get(name);
+      const source = real && session.scope.nodeView === 'nodeless' ? withoutNodeLabels(real) : real;
       const mirror = mirrors.get(name);
       if (mirror && !isMirrored(mirror)) return;
       try {

@@ -3,9 +3,12 @@ import type { Indexer, Store } from '#libs/kube/store';
 import { translateConfigMap, translateSecret } from '#libs/translate/config';
 import { tlsSecretsOf } from '#libs/translate/ingress';
 import { namesReferredTo, type ConfigKind } from '#libs/translate/pod/references';
-import { copiedKind } from '../copied-kind.ts';
+import type { Scope } from '#libs/translate/policy';
+import { copiedKind, type CopyRules } from '../copied-kind.ts';
+import { isShared, isUnlisted, keysReferredTo, onceListed } from '../custom/uses.ts';
 import type { Enqueue } from '../kind.ts';
-import { CONFIG_MAPS, INGRESSES, SECRETS, TENANT_PODS } from '../watches.ts';
+import type { Session } from '../session.ts';
+import { CONFIG_MAPS, INGRESSES, SECRETS, TENANT_PODS, type Watch } from '../watches.ts';
 
 const keysIn = ({ metadata: { namespace } }: KubeObject, names: string[]): string[] =>
   names.map((name) => keyOf({ namespace, name }));
@@ -38,18 +41,41 @@ function followUses<T extends KubeObject>(
   return ({ metadata }) => users.keysBy(references, keyOf(metadata)).size > 0;
 }
 
-/** Only what a pod refers to leaves the virtual cluster. */
-export const configMaps = copiedKind(CONFIG_MAPS, (session, enqueue) => {
-  const isUsed = followUses(session.watch(TENANT_PODS), configMapsOfPod, enqueue);
-  return { translate: (source) => (isUsed(source) ? translateConfigMap(source, session.scope) : undefined) };
-});
+/** The rules for a kind of which only what something refers to leaves the virtual cluster. */
+function whileUsed<T extends ConfigMap>(
+  session: Session,
+  enqueue: Enqueue,
+  { watch, meaning, translate }: { watch: Watch<T>; meaning: ConfigKind; translate: (source: T, scope: Scope) => T },
+  builtInUses: ((source: ConfigMap) => boolean)[],
+): CopyRules<T> {
+  const { customKinds } = session.cluster;
+  const customUses = customKinds.map((kind) => {
+    const isUsed = followUses(session.watch(kind.watch), keysReferredTo(kind, meaning), enqueue);
+    onceListed(session, kind, () =>
+      session
+        .watch(watch)
+        .keys()
+        .forEach((key) => enqueue(key, 'background')),
+    );
+    return (source: ConfigMap): boolean => isShared(session, kind) && isUsed(source);
+  });
+  const isUsed = (source: T): boolean => [...builtInUses, ...customUses].some((uses) => uses(source));
+  return {
+    holds: (_key, source) =>
+      source !== undefined && customKinds.some((kind) => isUnlisted(session, kind)) && !isUsed(source),
+    translate: (source) => (isUsed(source) ? translate(source, session.scope) : undefined),
+  };
+}
 
-export const secrets = copiedKind(SECRETS, (session, enqueue) => {
-  const uses = [
+export const configMaps = copiedKind(CONFIG_MAPS, (session, enqueue) =>
+  whileUsed(session, enqueue, { watch: CONFIG_MAPS, meaning: 'configMap', translate: translateConfigMap }, [
+    followUses(session.watch(TENANT_PODS), configMapsOfPod, enqueue),
+  ]),
+);
+
+export const secrets = copiedKind(SECRETS, (session, enqueue) =>
+  whileUsed(session, enqueue, { watch: SECRETS, meaning: 'secret', translate: translateSecret }, [
     followUses(session.watch(TENANT_PODS), secretsOfPod, enqueue),
     followUses(session.watch(INGRESSES), secretsOfIngress, enqueue),
-  ];
-  return {
-    translate: (source) => (uses.some((isUsed) => isUsed(source)) ? translateSecret(source, session.scope) : undefined),
-  };
-});
+  ]),
+);

@@ -1,11 +1,12 @@
 import { tolerate } from '#libs/kube/kube-error';
 import { keyOf, type Event, type KubeObject } from '#libs/kube/objects';
 import { EVENTS } from '#libs/kube/resources';
-import { tenantEvent } from '#libs/translate/event';
+import { tenantEvent, withoutRealNodes } from '#libs/translate/event';
 import { originOf, originUid } from '#libs/translate/metadata';
 import { clusterIdIn } from '#libs/translate/names';
 import { isOwnedBy } from '#libs/translate/ownership';
 import type { Kind } from '../kind.ts';
+import { nodeHider } from '../node-view.ts';
 import { CLAIMS, INGRESSES, POD_COPIES, SERVICES, type Watch } from '../watches.ts';
 
 const MOST_WAITING = 10_000;
@@ -28,6 +29,7 @@ export const events: Kind = {
       PersistentVolumeClaim: session.copies(CLAIMS).reflector,
       Ingress: session.copies(INGRESSES).reflector,
     };
+    const hideNodes = nodeHider(session);
     const waiting = new Map<string, Event>();
     session.copies(SUPER_EVENTS).onChange((event) => {
       if (waiting.size >= MOST_WAITING) return;
@@ -41,7 +43,11 @@ export const events: Kind = {
       const origin =
         copy && isOwnedBy(copy, session.scope) && copy.metadata.uid === (uid ?? copy.metadata.uid) && originOf(copy);
       return origin
-        ? tenantEvent(event, { metadata: { ...origin, uid: originUid(copy) } }, session.scope.clusterId)
+        ? tenantEvent(
+            hideNodes ? withoutRealNodes(event, hideNodes) : event,
+            { metadata: { ...origin, uid: originUid(copy) } },
+            session.scope.clusterId,
+          )
         : undefined;
     }
 

@@ -1,3 +1,5 @@
+import { customDefinitions } from '../custom/kinds.ts';
+import { producedSecrets } from '../custom/produced-secrets.ts';
 import type { Kind } from '../kind.ts';
 import { claims } from './claims.ts';
 import { classKinds } from './classes.ts';
@@ -40,5 +42,7 @@ export const KINDS: Kind[] = [
   tokens,
   ingresses,
   disruptionBudgets,
+  customDefinitions,
+  producedSecrets,
   events,
 ];

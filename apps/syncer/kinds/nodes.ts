@@ -7,7 +7,8 @@ import { clusterOf, originKey } from '#libs/translate/metadata';
 import { editsOf, virtualNode } from '#libs/translate/node';
 import { isDaemon } from '#libs/translate/pod/lifecycle';
 import type { Kind } from '../kind.ts';
-import { POD_COPIES, REAL_NODES, TENANT_PODS, VIRTUAL_NODES } from '../watches.ts';
+import { nodeViewOf, type NodeView } from '../node-view.ts';
+import { POD_COPIES, TENANT_PODS, VIRTUAL_NODES } from '../watches.ts';
 
 // Long enough for a pod to be replaced without its node's DaemonSet pods being restarted.
 const UNUSED_FOR_MS = 20_000;
@@ -15,14 +16,14 @@ const UNUSED_FOR_MS = 20_000;
 const byNode: Indexer<Pod> = ({ spec }) => (spec.nodeName ? [spec.nodeName] : []);
 const byClusterAndNode: Indexer<Pod> = (copy) => byNode(copy).map((node) => `${clusterOf(copy)}/${node}`);
 
-/** A vNode for each real node that runs the tenant's pods. */
+/** A vNode for each real node that runs the tenant's pods, or what else its view says. */
 export const nodes: Kind = {
   name: 'nodes',
   start(session, enqueue) {
     const vNodes = session.watch(VIRTUAL_NODES);
     const pods = session.watch(TENANT_PODS);
     const copies = session.copies(POD_COPIES);
-    const real = session.shared(REAL_NODES, ({ metadata: { name } }) => vNodes.get(name) && enqueue(name));
+    const view: NodeView = nodeViewOf(session, (name) => (vNodes.get(name) ?? view.isPinned(name)) && enqueue(name));
     const unusedSince = new Map<string, number>();
     // An older API server drops the fields that it does not know, and must not be sent them for ever.
     const writtenFrom = new WeakMap<Node, Node>();
@@ -66,20 +67,20 @@ export const nodes: Kind = {
     }
 
     async function reconcile(name: string): Promise<void> {
-      const node = real.get(name);
+      const node = view.get(name);
       const vNode = vNodes.get(name);
-      const used = isUsed(name, vNode);
+      const used = view.isPinned(name) || isUsed(name, vNode);
       if (used || !vNode) unusedSince.delete(name);
       if (node && used) return mirror(node, vNode);
       if (!vNode || !isMirrored(vNode)) return;
       if (node && !hasBeenUnusedLongEnough(name)) return mirror(node, vNode);
-      if (!node && (await session.host.get(NODES, { name }))) return;
+      if (!node && session.scope.nodeView !== 'nodeless' && (await session.host.get(NODES, { name }))) return;
       await session.tenant.delete(NODES, vNode.metadata);
       // Pods of a real node that is gone are left to the garbage collectors, which give it a minute to come back.
       const daemons = node ? pods.by(byNode, name).filter(isDaemon) : [];
       for (const { metadata } of daemons) await session.tenant.delete(PODS, metadata);
     }
 
-    return { keys: () => [...vNodes.keys(), ...copies.all().flatMap(byNode)], reconcile };
+    return { keys: () => [...view.pinned(), ...vNodes.keys(), ...copies.all().flatMap(byNode)], reconcile };
   },
 };

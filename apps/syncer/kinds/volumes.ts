@@ -37,7 +37,7 @@ export const volumes: Kind = {
       const isOurs = copy && copy.metadata.uid === uid && isOwnedBy(copy, session.scope);
       const claim = isOurs ? claims.get(originKey(copy) ?? '') : undefined;
       if (volume && copy && claim && claim.metadata.uid === originUid(copy)) {
-        const written = await applyIfChanged(mirrors, tenantVolume(volume, claim), mirror);
+        const written = await applyIfChanged(mirrors, tenantVolume(volume, claim, session.scope), mirror);
         await copyStatusUp(mirrors, written, { ...written.status, phase: 'Bound' });
       } else if (mirror) {
         // A bound volume is protected from deletion.

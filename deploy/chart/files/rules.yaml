@@ -39,6 +39,7 @@ syncer:
     - { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: *read }
     - { apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: *read }
     - { apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: *read }
+    - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: *read }
     # For kubectl top and autoscalers.
     - { apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list] }
   Role:

@@ -16,6 +16,14 @@ metadata:
   name: {{ quote $roleName }}
   labels: {{- include "vcm.labels" $ | nindent 4 }}
 rules: {{- index $rules $role $kind | toYaml | nindent 2 }}
+  {{- if and (eq $role "syncer") (eq $kind "ClusterRole") }}
+  {{- $names := $.Values.syncer.customResources }}
+  {{- range $.Values.policy.customResources }}{{ $names = append $names .name }}{{ end }}
+  {{- range $names }}
+  {{- $parts := splitn "." 2 . }}
+  - { apiGroups: [{{ quote $parts._1 }}], resources: [{{ quote $parts._0 }}], verbs: [get, list, watch, create, patch, delete] }
+  {{- end }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

@@ -1,6 +1,7 @@
 import type { Labels, Pod, PodSpec } from '#libs/kube/objects';
 import { NAME_ANNOTATION, NAMESPACE_ANNOTATION, UID_ANNOTATION } from '../metadata.ts';
 import { digest } from '../names.ts';
+import { SOLE_NODE } from '../nodeless.ts';
 import { OUR_DOMAIN } from '../ownership.ts';
 import { containersOf, type PodStep } from './step.ts';
 
@@ -8,6 +9,12 @@ const IDENTITY: Record<string, string | undefined> = {
   'metadata.name': NAME_ANNOTATION,
   'metadata.namespace': NAMESPACE_ANNOTATION,
   'metadata.uid': UID_ANNOTATION,
+};
+
+const OF_SOLE_NODE: Record<string, string | undefined> = {
+  'spec.nodeName': SOLE_NODE.name,
+  'status.hostIP': SOLE_NODE.address,
+  'status.hostIPs': SOLE_NODE.address,
 };
 
 const ESCAPES: Labels = {
@@ -56,9 +63,11 @@ function fieldSelectorsIn(spec: PodSpec): { fieldPath: string }[] {
 }
 
 /** The copy carries the tenant's values in annotations of ours. They follow edits, as the fields themselves would. */
-export const withTenantFields: PodStep = ({ metadata, spec }, source) => {
+export const withTenantFields: PodStep = ({ metadata, spec }, source, { nodeView }) => {
   for (const selector of fieldSelectorsIn(spec)) {
-    const value = tenantValue(source, selector.fieldPath);
+    const value =
+      (nodeView === 'nodeless' ? OF_SOLE_NODE[selector.fieldPath] : undefined) ??
+      tenantValue(source, selector.fieldPath);
     let annotation = IDENTITY[selector.fieldPath];
     if (value !== undefined) {
       annotation = `${OUR_DOMAIN}/field-${digest(selector.fieldPath)}`;

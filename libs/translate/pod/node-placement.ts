@@ -1,4 +1,4 @@
-import type { Node, NodeSelectorTerm, PodSpec } from '#libs/kube/objects';
+import type { Node, NodeSelectorTerm, Pod, PodSpec } from '#libs/kube/objects';
 import { editsOf } from '../node.ts';
 import { meets, type Requirement } from '../selectors.ts';
 import type { PodStep } from './step.ts';
@@ -65,16 +65,17 @@ export const withTenantNodeLabels: PodStep = ({ spec }, _source, { editedNodes }
   }
 };
 
+export function isClosedTo({ spec }: Pod, vNode: Node): boolean {
+  const { taints = [], cordoned } = editsOf(vNode) ?? {};
+  return [...taints, ...(cordoned ? [CORDON] : [])].some(
+    (taint) => taint.effect !== 'PreferNoSchedule' && !spec.tolerations?.some((each) => tolerates(each, taint)),
+  );
+}
+
 /** The tenant's own `kubectl cordon` and `taint` keep its pods off a node, and nobody else's. */
 export const withTenantNodeTaints: PodStep = ({ spec }, source, { editedNodes }) => {
   if (source.spec.nodeName) return;
-  const closed = editedNodes.filter((node) => {
-    const { taints = [], cordoned } = editsOf(node) ?? {};
-    return [...taints, ...(cordoned ? [CORDON] : [])].some(
-      (taint) =>
-        taint.effect !== 'PreferNoSchedule' && !source.spec.tolerations?.some((each) => tolerates(each, taint)),
-    );
-  });
+  const closed = editedNodes.filter((node) => isClosedTo(source, node));
   const names = closed.map(({ metadata }) => metadata.name).sort();
   if (names.length > 0) requireOfNode(spec, { matchFields: names.map((name) => nodeName('NotIn', name)) });
 };

@@ -9,6 +9,7 @@ import {
 } from '#libs/kube/objects';
 import { tenantMessage, withMessages } from '../messages.ts';
 import { pickKeys } from '../metadata.ts';
+import { SOLE_NODE } from '../nodeless.ts';
 import { HOSTS_CONTAINER } from './hosts.ts';
 import { conditionOf } from './lifecycle.ts';
 
@@ -73,17 +74,26 @@ export interface StatusScope {
   clusterId: string;
   /** False for an API server before 1.34, which has no such field. */
   hasObservedGeneration: boolean;
+  /** Given for a nodeless cluster. */
+  hideNodes?: (message: string) => string;
 }
 
 /** The status of a copy that has all of the pod's changes, as the pod's own. */
-export function tenantStatus(pod: Pod, copy: Pod, { clusterId, hasObservedGeneration }: StatusScope): PodStatus {
+export function tenantStatus(
+  pod: Pod,
+  copy: Pod,
+  { clusterId, hasObservedGeneration, hideNodes }: StatusScope,
+): PodStatus {
   const { name, namespace, uid, generation } = pod.metadata;
   const aliases: [string | undefined, string | undefined][] = [
     [copy.metadata.name, name],
     [copy.metadata.uid, uid],
   ];
   const status = withMessages(copy.status ?? {}, (message) =>
-    tenantMessage(message, { clusterId, namespace, aliases }).replace(new RegExp(`${HOSTS_CONTAINER} ?`), ''),
+    tenantMessage(hideNodes?.(message) ?? message, { clusterId, namespace, aliases }).replace(
+      new RegExp(`${HOSTS_CONTAINER} ?`),
+      '',
+    ),
   );
   const translated = (observed: number | undefined, before: number | undefined): number | undefined =>
     hasObservedGeneration && observed !== undefined && observed === copy.metadata.generation ? generation : before;
@@ -93,6 +103,7 @@ export function tenantStatus(pod: Pod, copy: Pod, { clusterId, hasObservedGenera
   }));
   return {
     ...status,
+    ...(hideNodes && status.hostIP && { hostIP: SOLE_NODE.address, hostIPs: [{ ip: SOLE_NODE.address }] }),
     qosClass: pod.status?.qosClass,
     nominatedNodeName: undefined,
     observedGeneration: translated(status.observedGeneration, pod.status?.observedGeneration),

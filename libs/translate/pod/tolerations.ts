@@ -8,13 +8,19 @@ export function tolerates({ key, operator, value = '', effect }: Toleration, tai
 }
 
 const KUBERNETES_RESERVES = ['node-role.kubernetes.io/*', 'node.kubernetes.io/unschedulable', 'CriticalAddonsOnly'];
+// Only a template's placement sends pods to a serverless provider, or to a pool with a taint of our domain.
+const TEMPLATES_RESERVE = ['virtual-kubelet.io/*', 'vcm.io/*'];
 
 /** What a toleration of every taint comes to: the pod stays on a node that is in trouble. */
 const NODE_TROUBLES = ['not-ready', 'unreachable', 'disk-pressure', 'memory-pressure', 'pid-pressure'].map(
   (name) => `node.kubernetes.io/${name}`,
 );
 
-export const reservedTaints = (policy: Policy): string[] => [...KUBERNETES_RESERVES, ...policy.reservedTaints];
+export const reservedTaints = (policy: Policy): string[] => [
+  ...KUBERNETES_RESERVES,
+  ...TEMPLATES_RESERVE,
+  ...policy.reservedTaints,
+];
 
 export const isReserved = (key: string, policy: Policy): boolean =>
   matchesAny(reservedTaints(policy), key) && !matchesAny(policy.allowedTaints, key);

@@ -8,6 +8,7 @@ import { checkPod } from './guards.ts';
 import { withTenantHostname } from './hosts.ts';
 import { withPolicyMarks } from './network.ts';
 import { withScheduledNode, withTenantNodeLabels, withTenantNodeTaints } from './node-placement.ts';
+import { withSoleNode } from './nodeless.ts';
 import { withPlacement } from './placement.ts';
 import { withCopiedConfig, withTenantClaims, withTenantServiceLinks } from './references.ts';
 import { withDefaultRequests } from './requests.ts';
@@ -25,6 +26,7 @@ const STEPS: PodStep[] = [
   withTenantDns,
   withDefaultRequests,
   withTenantHostname,
+  withSoleNode,
   withScheduledNode,
   withTenantNodeLabels,
   withTenantNodeTaints,

@@ -9,6 +9,7 @@ import { translatePod } from '#libs/translate/pod/translate';
 import { withinBudget } from '../../budget/within-budget.ts';
 import type { Copies } from '../../copies.ts';
 import type { Enqueue } from '../../kind.ts';
+import { nodeHider } from '../../node-view.ts';
 import type { Session } from '../../session.ts';
 import { NETWORK_POLICIES, POD_COPIES, TENANT_PODS, VIRTUAL_NODES } from '../../watches.ts';
 import { PRIORITY, RUNTIME } from '../classes.ts';
@@ -22,6 +23,7 @@ export class PodSync {
   readonly copies: Copies<Pod>;
   readonly vNodes: Reflector<Node>;
   readonly schedulerShare: SchedulerShare;
+  readonly hideNodes: ((message: string) => string) | undefined;
   readonly translate: (pod: Pod) => Pod;
 
   constructor(
@@ -32,6 +34,7 @@ export class PodSync {
     this.copies = session.copies(POD_COPIES);
     this.vNodes = session.watch(VIRTUAL_NODES);
     this.schedulerShare = new SchedulerShare(session, enqueue);
+    this.hideNodes = nodeHider(session);
     const priorities = session.shared(PRIORITY.offered);
     const runtimes = session.shared(RUNTIME.offered);
     const tenantRuntimes = session.watch(RUNTIME.all);

@@ -1,6 +1,7 @@
 import { tolerate } from '#libs/kube/kube-error';
 import type { Pod } from '#libs/kube/objects';
 import { pathOf, PODS } from '#libs/kube/resources';
+import { SOLE_NODE } from '#libs/translate/nodeless';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 import { tenantStatus } from '#libs/translate/pod/status';
 import { nodes } from '../nodes.ts';
@@ -13,8 +14,9 @@ const bound = new WeakSet<Pod>();
 const reportedFrom = new WeakMap<Pod, string | undefined>();
 
 /** The pod's own change then brings it back for its status. */
-export async function bind({ session, vNodes }: PodSync, pod: Pod, nodeName: string): Promise<void> {
+export async function bind({ session, vNodes }: PodSync, pod: Pod, realNode: string): Promise<void> {
   if (bound.has(pod)) return;
+  const nodeName = session.scope.nodeView === 'nodeless' ? SOLE_NODE.name : realNode;
   // A pod on an unknown node would be garbage-collected.
   if (!vNodes.get(nodeName)) await session.converge(nodes, nodeName);
   const { name, namespace, uid } = pod.metadata;
@@ -36,7 +38,7 @@ export async function reportStatus(sync: PodSync, pod: Pod, copy: Pod, isUpToDat
   const hasObservedGeneration = isUpToDate && minor >= FIRST_WITH_GENERATIONS;
   const reported = await sync.writeStatus(
     pod,
-    tenantStatus(pod, copy, { clusterId: scope.clusterId, hasObservedGeneration }),
+    tenantStatus(pod, copy, { clusterId: scope.clusterId, hasObservedGeneration, hideNodes: sync.hideNodes }),
   );
   reportedFrom.set(reported, resourceVersion);
   return reported;

@@ -1,7 +1,5 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import { BatchedWriter } from '#libs/db/batched-writer';
-import type { Database } from '#libs/db/database';
-import { isUpgrade } from '#libs/kube/proxy';
+import { BatchedWriter } from './batched-writer.ts';
+import type { Database } from './database.ts';
 import type { Logger } from '#libs/runtime/logger';
 
 /** Records when each cluster was last used, for its sleep timer. An open watch or exec is use. */
@@ -19,10 +17,10 @@ export class Activity implements AsyncDisposable {
     this.writer = new BatchedWriter({ what: 'times of use', pauseMs: 1000, write }, log);
   }
 
-  track(clusterId: string, request: IncomingMessage, response: ServerResponse): void {
-    if (request.socket.destroyed) return;
+  /** Returns the function to call when this use ends. */
+  begin(clusterId: string): () => void {
     this.count(clusterId, 1);
-    (isUpgrade(request) ? request.socket : response).once('close', () => this.count(clusterId, -1));
+    return () => this.count(clusterId, -1);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

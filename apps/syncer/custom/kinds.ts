@@ -1,0 +1,62 @@
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
+import { isMirrored } from '#libs/translate/classes';
+import { equivalent } from '#libs/translate/compare';
+import { tenantDefinition } from '#libs/translate/custom/definition';
+import { tenantCustomStatus, translateCustomObject } from '#libs/translate/custom/object';
+import { Refusal } from '#libs/translate/refusal';
+import { describeError } from '#libs/runtime/errors';
+import { copiedKind, copyStatusUp } from '../copied-kind.ts';
+import type { Kind } from '../kind.ts';
+import type { CustomKind } from './definitions.ts';
+import { isShared, isUnlisted, onceListed } from './uses.ts';
+
+/** Puts each synced CRD into the virtual cluster, unless the tenant has its own. Keys are their names. */
+export const customDefinitions: Kind = {
+  name: 'definitions',
+  start(session, enqueue) {
+    const kinds = new Map(session.cluster.customKinds.map((kind) => [kind.rule.name, kind]));
+    for (const [name, { definitionWatch }] of kinds) session.watch(definitionWatch).onChange(() => enqueue(name));
+
+    async function reconcile(name: string): Promise<void> {
+      const kind = kinds.get(name);
+      if (!kind) return;
+      const mirrors = session.watch(kind.definitionWatch);
+      const mirror = mirrors.isSynced ? mirrors.get(name) : await session.tenant.get(mirrors.resource, { name });
+      if (mirror && (!isMirrored(mirror) || mirror.metadata.deletionTimestamp)) return;
+      await applyIfChanged(mirrors, tenantDefinition(kind.definition, mirror), mirror);
+    }
+
+    return { keys: () => kinds.keys(), reconcile };
+  },
+};
+
+export function customObjects(kind: CustomKind): Kind {
+  const { rule, watch, definition } = kind;
+  const hasStatusSubresource = definition.spec.versions.some(
+    ({ storage, subresources }) => storage && subresources?.status,
+  );
+  const copied = copiedKind(watch, (session, enqueue) => {
+    const [sources, copies] = [session.watch(watch), session.copies(watch)];
+    const enqueueAll = (): void => [...sources.keys(), ...copies.originKeys()].forEach((key) => enqueue(key));
+    onceListed(session, kind, enqueueAll);
+    return {
+      holds: () => isUnlisted(session, kind) || (!copies.reflector.isSynced && !copies.reflector.failure),
+      translate(source) {
+        if (!isShared(session, kind)) return undefined;
+        const { isSynced, failure } = copies.reflector;
+        if (!isSynced)
+          throw new Refusal(
+            `vcm cannot read ${rule.name} in the shared cluster. Tell its operator: ${describeError(failure)}`,
+          );
+        return translateCustomObject(source, rule, session.scope);
+      },
+      async copyUp(source, copy): Promise<void> {
+        const status = tenantCustomStatus(source, copy, rule, session.scope);
+        if (!status || equivalent(source.status, status)) return;
+        if (hasStatusSubresource) await copyStatusUp(sources, source, status);
+        else sources.remember(await session.tenant.replace(watch.resource, { ...source, status }));
+      },
+    };
+  });
+  return { ...copied, name: rule.name };
+}

@@ -1,0 +1,75 @@
+import { lowestOf } from '#libs/contract/budgets';
+import { budgetOf, quotaOf } from '#libs/db/cluster-record';
+import type { Node } from '#libs/kube/objects';
+import type { Indexer } from '#libs/kube/store';
+import { equivalent } from '#libs/translate/compare';
+import { SOLE_NODE, soleNode, withoutNodes } from '#libs/translate/nodeless';
+import { tolerates } from '#libs/translate/pod/tolerations';
+import { selects } from '#libs/translate/selectors';
+import type { Session } from './session.ts';
+import { REAL_NODES } from './watches.ts';
+
+/** The nodes that a virtual cluster may see. */
+export interface NodeView {
+  /** The same object for as long as it has not changed. */
+  get: (name: string) => Node | undefined;
+  /** Whether it is shown even without a pod. */
+  isPinned: (name: string) => boolean;
+  pinned: () => string[];
+}
+
+function realView(session: Session, onChange: (name: string) => void): NodeView {
+  const { nodeView, placement: { nodeSelector = {}, tolerations = [] } = {} } = session.scope;
+  const real = session.shared(REAL_NODES, ({ metadata }) => onChange(metadata.name));
+  const isPool = nodeView === 'dedicated' && Object.keys(nodeSelector).length > 0;
+  const isPinned = (name: string): boolean =>
+    isPool && selects({ matchLabels: nodeSelector }, real.get(name)?.metadata.labels);
+  const shown = new WeakMap<Node, Node>();
+  return {
+    get(name) {
+      const node = real.get(name);
+      if (!node || tolerations.length === 0) return node;
+      // The tenant's DaemonSets would stay off a node for a taint that all of its pods are going to tolerate.
+      const taints = node.spec?.taints?.filter((taint) => !tolerations.some((each) => tolerates(each, taint)));
+      if (!shown.has(node)) shown.set(node, { ...node, spec: { ...node.spec, taints } });
+      return shown.get(node);
+    },
+    isPinned,
+    pinned: () => real.keys().filter(isPinned).toArray(),
+  };
+}
+
+function nodelessView({ syncer: { directory }, scope, signal }: Session, onChange: (name: string) => void): NodeView {
+  let node: Node | undefined;
+  function update(): boolean {
+    const record = directory.get(scope.clusterId);
+    if (!record?.tenant) return false;
+    const limits = lowestOf(budgetOf(record.tenant), quotaOf(record));
+    const wanted = soleNode(limits, record.release, record.createdAt.toISOString().replace(/\.\d+/, ''));
+    if (equivalent(node, wanted)) return false;
+    node = wanted;
+    return true;
+  }
+  update();
+  signal.addEventListener(
+    'abort',
+    directory.onChange((id) => id === scope.clusterId && update() && onChange(SOLE_NODE.name)),
+  );
+  const isPinned = (name: string): boolean => name === SOLE_NODE.name;
+  return { get: (name) => (isPinned(name) ? node : undefined), isPinned, pinned: () => [SOLE_NODE.name] };
+}
+
+export const nodeViewOf = (session: Session, onChange: (name: string) => void): NodeView =>
+  (session.scope.nodeView === 'nodeless' ? nodelessView : realView)(session, onChange);
+
+const byNameAndAddress: Indexer<Node> = ({ metadata, status }) => [
+  metadata.name,
+  ...(status?.addresses ?? []).map(({ address }) => address),
+];
+
+/** For a nodeless cluster: takes real nodes out of a message. */
+export function nodeHider(session: Session): ((message: string) => string) | undefined {
+  if (session.scope.nodeView !== 'nodeless') return undefined;
+  const real = session.shared(REAL_NODES);
+  return (message) => withoutNodes(message, (word) => real.keysBy(byNameAndAddress, word).size > 0);
+}
