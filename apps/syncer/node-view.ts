@@ -1,9 +1,10 @@
 import { lowestOf } from '#libs/contract/budgets';
+import { selectsNodes } from '#libs/contract/placement';
 import { budgetOf, quotaOf } from '#libs/db/cluster-record';
 import type { Node } from '#libs/kube/objects';
 import type { Indexer } from '#libs/kube/store';
 import { equivalent } from '#libs/translate/compare';
-import { SOLE_NODE, soleNode, withoutNodes } from '#libs/translate/nodeless';
+import { ARCHITECTURE_LABEL, SOLE_NODE, soleNode, withoutNodes } from '#libs/translate/nodeless';
 import { tolerates } from '#libs/translate/pod/tolerations';
 import { selects } from '#libs/translate/selectors';
 import type { Session } from './session.ts';
@@ -21,7 +22,7 @@ export interface NodeView {
 function realView(session: Session, onChange: (name: string) => void): NodeView {
   const { nodeView, placement: { nodeSelector = {}, tolerations = [] } = {} } = session.scope;
   const real = session.shared(REAL_NODES, ({ metadata }) => onChange(metadata.name));
-  const isPool = nodeView === 'dedicated' && Object.keys(nodeSelector).length > 0;
+  const isPool = nodeView === 'dedicated' && selectsNodes({ nodeSelector });
   const isPinned = (name: string): boolean =>
     isPool && selects({ matchLabels: nodeSelector }, real.get(name)?.metadata.labels);
   const shown = new WeakMap<Node, Node>();
@@ -39,13 +40,27 @@ function realView(session: Session, onChange: (name: string) => void): NodeView 
   };
 }
 
-function nodelessView({ syncer: { directory }, scope, signal }: Session, onChange: (name: string) => void): NodeView {
+function nodelessView(session: Session, onChange: (name: string) => void): NodeView {
+  const {
+    syncer: { directory },
+    scope,
+    signal,
+  } = session;
   let node: Node | undefined;
+  const architectureOf = (each: Node | undefined): string | undefined => each?.metadata.labels?.[ARCHITECTURE_LABEL];
+  const real = session.shared(REAL_NODES, (_node, { current, previous }) => {
+    if (architectureOf(current) !== architectureOf(previous) && update()) onChange(SOLE_NODE.name);
+  });
   function update(): boolean {
     const record = directory.get(scope.clusterId);
     if (!record?.tenant) return false;
     const limits = lowestOf(budgetOf(record.tenant), quotaOf(record));
-    const wanted = soleNode(limits, record.release, record.createdAt.toISOString().replace(/\.\d+/, ''));
+    const [architecture] = real
+      .values()
+      .flatMap((each) => [architectureOf(each) ?? []].flat())
+      .toArray()
+      .sort();
+    const wanted = soleNode(limits, record.release, record.createdAt.toISOString().replace(/\.\d+/, ''), architecture);
     if (equivalent(node, wanted)) return false;
     node = wanted;
     return true;
@@ -70,6 +85,11 @@ const byNameAndAddress: Indexer<Node> = ({ metadata, status }) => [
 /** For a nodeless cluster: takes real nodes out of a message. */
 export function nodeHider(session: Session): ((message: string) => string) | undefined {
   if (session.scope.nodeView !== 'nodeless') return undefined;
-  const real = session.shared(REAL_NODES);
-  return (message) => withoutNodes(message, (word) => real.keysBy(byNameAndAddress, word).size > 0);
+  // Messages about a node outlive it.
+  const removed = new Set<string>();
+  const real = session.shared(REAL_NODES, (node, { current }) => {
+    if (!current) for (const word of byNameAndAddress(node)) removed.add(word);
+  });
+  return (message) =>
+    withoutNodes(message, (word) => removed.has(word) || real.keysBy(byNameAndAddress, word).size > 0);
 }

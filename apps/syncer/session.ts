@@ -17,7 +17,7 @@ import type { Scope } from '#libs/translate/policy';
 import { Refusal } from '#libs/translate/refusal';
 import type { Ledger } from './budget/ledger.ts';
 import { Copies } from './copies.ts';
-import type { CustomKind } from './custom/definitions.ts';
+import type { CustomKinds } from './custom/definitions.ts';
 import { NotYet, type Enqueue, type Kind, type Reconciler } from './kind.ts';
 import type { SyncMetrics } from './metrics.ts';
 import type { Perimeter } from './perimeter.ts';
@@ -38,14 +38,13 @@ export interface Syncer {
   log: Logger;
 }
 
-export interface VirtualCluster {
+export interface VirtualCluster extends CustomKinds {
   scope: Scope;
   /** The minor release, such as 34. */
   minor: number;
   network: ClusterNetwork;
   keys: ClusterKeys;
   podsStoppedAt: Date | null;
-  customKinds: CustomKind[];
   client: KubeClient;
 }
 

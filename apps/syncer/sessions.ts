@@ -8,7 +8,7 @@ import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
 import { withAllowances, type Policy } from '#libs/translate/policy';
 import { bringUp } from './bring-up.ts';
-import { Definitions, type CustomKind } from './custom/definitions.ts';
+import { Definitions, type CustomKinds } from './custom/definitions.ts';
 import { customObjects } from './custom/kinds.ts';
 import { KINDS } from './kinds/index.ts';
 import { Session, type Syncer } from './session.ts';
@@ -27,13 +27,17 @@ const HEALTH_CHECK_MS = 2000;
 const isWanted = (record: ClusterRecord): boolean => !record.deletedAt && !record.sleep && !isHalted(record);
 
 /** What a session is made from. When any of it changes, the session is made anew. */
-const basisOf = ({ endpoint, epoch, template }: ClusterRecord, kinds: CustomKind[]): string =>
+const basisOf = (
+  { endpoint, epoch, template }: ClusterRecord,
+  { customKinds, lacksCustomKinds }: CustomKinds,
+): string =>
   JSON.stringify([
     endpoint,
     epoch,
     template?.spec.policy,
     template?.spec.placement,
-    kinds.map(({ definition: { metadata } }) => [metadata.uid, metadata.generation]),
+    lacksCustomKinds,
+    customKinds.map(({ definition: { metadata } }) => [metadata.uid, metadata.generation]),
   ]);
 
 /** A tenant's clusters go to one worker, which so can keep the tenant's budget exactly. */
@@ -130,11 +134,11 @@ export class Sessions {
     const record = this.syncer.directory.get(id);
     if (!record || !this.holds(id)) return this.end(id);
     const policy = withAllowances(this.policy, record.template?.spec.policy);
-    const customKinds = isWanted(record) ? await this.definitions.kindsFor(policy.customResources) : [];
+    const custom = await this.definitions.kindsFor(isWanted(record) ? policy.customResources : []);
     const { basis, session } = this.launches.get(id) ?? {};
-    const isCurrent = isWanted(record) && basisOf(record, customKinds) === basis;
+    const isCurrent = isWanted(record) && basisOf(record, custom) === basis;
     if (!isCurrent || session?.signal.aborted) await this.end(id);
-    if (isWanted(record) && !this.launches.has(id)) await this.open(record, policy, customKinds);
+    if (isWanted(record) && !this.launches.has(id)) await this.open(record, policy, custom);
     await this.report(record, this.launches.get(id));
   }
 
@@ -153,7 +157,7 @@ export class Sessions {
     await show(readiness);
   }
 
-  private async open(record: ClusterRecord, policy: Policy, customKinds: CustomKind[]): Promise<void> {
+  private async open(record: ClusterRecord, policy: Policy, custom: CustomKinds): Promise<void> {
     const { id, endpoint, network, template, versionName, podsStoppedAt } = record;
     if (!endpoint || !network) return;
     const keys = this.syncer.directory.keysOf(record);
@@ -169,10 +173,10 @@ export class Sessions {
     };
     const session = new Session(
       this.syncer,
-      { scope, minor: minorOf(versionName), network, keys, podsStoppedAt, customKinds, client },
-      [...KINDS, ...customKinds.map(customObjects)],
+      { scope, minor: minorOf(versionName), network, keys, podsStoppedAt, client, ...custom },
+      [...KINDS, ...custom.customKinds.map(customObjects)],
     );
-    const launch: Launch = { basis: basisOf(record, customKinds), session };
+    const launch: Launch = { basis: basisOf(record, custom), session };
     this.launches.set(id, launch);
     session.signal.addEventListener('abort', () => this.lane.add(id));
     const show = (readiness: Readiness): void => {

@@ -10,6 +10,8 @@ export const name = z
   )
   .meta({ maxLength: 63 });
 
+export const isDnsLabel = (text: string): boolean => name.safeParse(text).success;
+
 export const id = z.string('Give an id, in quotes').regex(/^[a-z0-9]{1,63}$/, 'That is no id');
 
 /** Free text on one line. */

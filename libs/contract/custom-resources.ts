@@ -14,6 +14,8 @@ export const customResource = z.strictObject({
   producedSecrets: paths.describe('Fields that name a Secret which the operator makes'),
   secrets: paths.describe('Fields that name a Secret which it reads, besides those called secretName or secretRef'),
   configMaps: paths.describe('The same for ConfigMaps'),
+  hosts: paths.describe('Fields that name the hosts whose traffic an object takes. It must name one'),
+  podFields: paths.describe("Fields that shape the operator's pods, and may go down though no guard sees those pods"),
   sharedNamespaces: z
     .record(name, name)
     .default({})

@@ -39,3 +39,6 @@ export const allowances = z.strictObject({
   customResources: z.array(customResource).default([]),
 });
 export type Allowances = z.infer<typeof allowances>;
+
+export const selectsNodes = (given: { nodeSelector?: object } | undefined): boolean =>
+  Object.keys(given?.nodeSelector ?? {}).length > 0;

@@ -18,6 +18,8 @@ export interface RequestOptions {
 }
 
 export interface ListOptions {
+  /** Objects in a page. */
+  limit?: number;
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
@@ -116,7 +118,7 @@ export class KubeClient {
     const { namespace, signal, ...selectors } = options;
     let next: string | undefined;
     do {
-      const query = { ...selectors, limit: PAGE_SIZE, continue: next };
+      const query = { limit: PAGE_SIZE, ...selectors, continue: next };
       const page = await this.json<Page<T>>('GET', pathOf(resource, { namespace }), { query, signal });
       yield page;
       next = page.metadata.continue;

@@ -3,6 +3,7 @@ import { MIRRORED } from './classes.ts';
 import { pickKeys } from './metadata.ts';
 import { OUR_DOMAIN } from './ownership.ts';
 
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const KUBELET_PORT = 10_250;
 const FROM_NODE_ANNOTATION = `${OUR_DOMAIN}/from-node`;
 

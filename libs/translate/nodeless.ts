@@ -1,13 +1,15 @@
 import type { Budget } from '#libs/contract/budgets';
 import type { Node } from '#libs/kube/objects';
 import { formatBytes } from '#libs/kube/quantity';
-import { KUBELET_PORT } from './node.ts';
+import { HOSTNAME_LABEL, KUBELET_PORT } from './node.ts';
+
+export const ARCHITECTURE_LABEL = 'kubernetes.io/arch';
 
 // The address is one for documentation. Calls to its kubelet's port are answered by the agent.
 export const SOLE_NODE = { name: 'virtual-node', address: '192.0.2.1' };
 
 /** What a nodeless cluster sees in place of all real nodes. */
-export function soleNode({ cpu, memory, pods, gpus }: Budget, release: string, since: string): Node {
+export function soleNode({ cpu, memory, pods, gpus }: Budget, release: string, since: string, architecture = ''): Node {
   const { name, address } = SOLE_NODE;
   const capacity = {
     cpu: Number.isInteger(cpu) ? String(cpu) : `${Math.round(cpu * 1000)}m`,
@@ -23,10 +25,12 @@ export function soleNode({ cpu, memory, pods, gpus }: Budget, release: string, s
     osImage: '',
     kubeProxyVersion: '',
     containerRuntimeVersion: '',
-    architecture: '',
   };
   return {
-    metadata: { name, labels: { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux' } },
+    metadata: {
+      name,
+      labels: { [HOSTNAME_LABEL]: name, 'kubernetes.io/os': 'linux', [ARCHITECTURE_LABEL]: architecture },
+    },
     status: {
       capacity,
       allocatable: capacity,
@@ -40,7 +44,7 @@ export function soleNode({ cpu, memory, pods, gpus }: Budget, release: string, s
           lastTransitionTime: since,
         },
       ],
-      nodeInfo: { ...blank, operatingSystem: 'linux', kubeletVersion: `v${release}` },
+      nodeInfo: { ...blank, architecture, operatingSystem: 'linux', kubeletVersion: `v${release}` },
       daemonEndpoints: { kubeletEndpoint: { Port: KUBELET_PORT } },
     },
   };
@@ -48,7 +52,9 @@ export function soleNode({ cpu, memory, pods, gpus }: Budget, release: string, s
 
 /** A message without the names and addresses of real nodes, or the taints that a scheduler quotes. */
 export function withoutNodes(message: string, isRealNode: (nameOrAddress: string) => boolean): string {
+  const hide = (word: string): string => (isRealNode(word) ? SOLE_NODE.name : word);
   return message
     .replace(/(?<=taint) \{[^}]*\}/g, '')
-    .replace(/\w(?:[\w.-]*\w)?/g, (word) => (isRealNode(word) ? SOLE_NODE.name : word));
+    .replace(/[\da-f]{1,4}(?:::?[\da-f]{1,4}){1,7}/g, hide)
+    .replace(/\w(?:[\w.-]*\w)?/g, hide);
 }

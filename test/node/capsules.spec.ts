@@ -35,8 +35,14 @@ test('a capsule of two containers runs, serves, and keeps its volume through a s
     host: 'site.default.svc.cluster.local',
   });
   expect((await dev.list('pods'))[0].spec.containers[0].resources.requests).toEqual({ cpu: '250m', memory: '64Mi' });
-  await eventually(async () =>
-    expect((await exec('curl -sm 3 http://site:8080', { container: 'side' })).stdout).toBe('$(HOME) $$\n'),
+  await eventually(
+    async () =>
+      expect(await exec('curl -sSm 3 http://site:8080', { container: 'side' })).toEqual({
+        stdout: '$(HOME) $$\n',
+        stderr: '',
+        exitCode: 0,
+      }),
+    30,
   );
   expect(await exec('cat; echo bad >&2; exit 4', { stdin: 'héllo' })).toEqual({
     stdout: 'héllo',
@@ -100,6 +106,11 @@ test('vcm run streams the output, exits with the code, and leaves nothing', asyn
   expect(await vcm.cli(['run', image, '-e', 'A=b=c', '--', 'sh', '-c', 'echo $A; sleep 1; echo done; exit 7'])).toEqual(
     { code: 7, stdout: 'b=c\ndone\n', stderr: '' },
   );
+  expect(await vcm.cli(['run', image, '--', 'sh', '-c', 'echo quick; exit 3'])).toEqual({
+    code: 3,
+    stdout: 'quick\n',
+    stderr: '',
+  });
   expect(await vcm.cli(['run', 'absent.test/none:1'])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('does not start'),

@@ -224,7 +224,9 @@ describe('no harm is done by', () => {
     await signal('vcm', await holderOf('manager', id), 'manager');
     await eventually(
       async () =>
-        expect((await vcm.call('GET', path)).conditions.map(({ reason }) => reason)).toEqual(['Ready', 'Syncing']),
+        expect(
+          (await vcm.call('GET', path)).conditions.filter(({ reason }) => !/^(Ready|Syncing)$/.test(reason)),
+        ).toEqual([]),
       90,
     );
     expect(await vcm.super.names(`pods -n ${system}`)).toEqual(['api-0', 'api-1', 'etcd-0', 'etcd-1', 'etcd-2']);

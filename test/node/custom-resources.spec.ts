@@ -123,6 +123,15 @@ test.each([
   await dev.run(`delete badge ${name}`);
 });
 
+test("a host that another cluster's object has is refused", async () => {
+  const other = await vcm.createCluster('other', 'dev');
+  await dev.apply(badge('first', { hostnames: ['shop.example.com'] }));
+  await eventually(async () => expect((await dev.get('badge first')).status.observedGeneration).toBe(3));
+  await eventually(() => other.apply(badge('rival', { hostnames: ['shop.example.com'] })));
+  await eventually(async () => expect(await other.events('rival')).toContain('is in use outside this cluster'));
+  expect(await vcm.super.names(`badges -n ${other.superName()}`)).toEqual([]);
+});
+
 test("the tenant's own Secret is not overwritten, and deleting an object leaves nothing in either cluster", async () => {
   await dev.apply(badge('clash', { secretName: 'password' }));
   await eventually(async () => expect(await dev.events('clash')).toContain('is not overwritten'));

@@ -112,6 +112,11 @@ test('a dedicated cluster sees its whole pool, runs only there, and its DaemonSe
   expect(
     (await vcm.request('POST', '/v1/tenants/team/clusters', { name: 'all', nodeView: 'dedicated' })).body.detail,
   ).toContain('need a template');
+  expect((await vcm.request('PUT', '/v1/templates/dedicated', { tenants: ['*'] })).body.detail).toContain(
+    'have dedicated nodes',
+  );
+  const key = await vcm.createKey('team', 'admin');
+  expect(await vcm.call('GET', '/v1/templates/dedicated', undefined, key)).not.toHaveProperty('placement');
   await vcm.call('DELETE', dev.path);
 });
 

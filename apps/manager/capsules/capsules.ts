@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Capsule, CreateCapsule } from '#libs/contract/capsules';
+import { isDnsLabel } from '#libs/contract/common';
 import type { KubeClient } from '#libs/kube/client';
 import { hasStatus, KubeError } from '#libs/kube/kube-error';
 import type { KubeObject, Pod } from '#libs/kube/objects';
 import { CONFIG_MAPS, DEPLOYMENTS, EVENTS, JOBS, PODS } from '#libs/kube/resources';
 import { Problem } from '../http/problem.ts';
+import { boundedList } from './bounded-list.ts';
 import {
   CAPSULE_LABEL,
+  claimNameOf,
   NAMESPACE,
   partsOf,
   readRecord,
@@ -30,6 +33,9 @@ const isOwnedBy = ({ metadata }: KubeObject, owner: StoredCapsule): boolean =>
 const hasSettled = ({ state, message = '' }: Capsule): boolean =>
   state !== 'Stopping' && (state !== 'Pending' || (message !== '' && !/persistentvolumeclaim/i.test(message)));
 
+/** The longer a wait has lasted, the less often it looks. */
+const pauseSince = (began: number): Promise<void> => sleep(Math.min(2000, 20 + (Date.now() - began) / 20));
+
 /** The capsules of one virtual cluster. They have no state but their objects in it. */
 export class Capsules {
   constructor(readonly tenant: KubeClient) {}
@@ -49,10 +55,10 @@ export class Capsules {
   async list(): Promise<Capsule[]> {
     const options = { namespace, labelSelector: CAPSULE_LABEL };
     const [records, pods, ...workloads] = await Promise.all([
-      this.tenant.list(CONFIG_MAPS, options),
-      this.tenant.list(PODS, options),
-      this.tenant.list<Workload>(JOBS, options),
-      this.tenant.list<Workload>(DEPLOYMENTS, options),
+      boundedList(this.tenant, CONFIG_MAPS, options),
+      boundedList(this.tenant, PODS, options),
+      boundedList<Workload>(this.tenant, JOBS, options),
+      boundedList<Workload>(this.tenant, DEPLOYMENTS, options),
     ]);
     const [podsOf, workloadsOf] = [Map.groupBy(pods, capsuleOf), Map.groupBy(workloads.flat(), capsuleOf)];
     return records
@@ -65,9 +71,7 @@ export class Capsules {
   async observe(name: string): Promise<Observed> {
     const [record, pods] = await Promise.all([
       this.tenant.get(CONFIG_MAPS, { namespace, name: recordNameOf(name) }),
-      /^[-a-z0-9]*[a-z0-9]$/.test(name) && !name.startsWith('-')
-        ? this.tenant.list(PODS, { namespace, labelSelector: `${CAPSULE_LABEL}=${name}` })
-        : [],
+      isDnsLabel(name) ? boundedList(this.tenant, PODS, { namespace, labelSelector: `${CAPSULE_LABEL}=${name}` }) : [],
     ]);
     const stored = record && readRecord(record);
     if (!stored) throw new Problem(404, `The cluster has no capsule "${name}".`);
@@ -76,7 +80,8 @@ export class Capsules {
 
   /** The capsule once it has started, ended or stopped, or is known not to, or when the time is up. */
   async settled(name: string, seconds: number): Promise<Capsule> {
-    for (const deadline = Date.now() + seconds * 1000, pauses = [20, 40, 60]; ; await sleep(pauses.shift() ?? 100)) {
+    const began = Date.now();
+    for (const deadline = began + seconds * 1000; ; await pauseSince(began)) {
       const found = await this.observe(name);
       let capsule = showCapsule(found);
       if (capsule.state === 'Pending' && !capsule.message)
@@ -104,10 +109,11 @@ export class Capsules {
   async delete(name: string, seconds: number): Promise<boolean> {
     const { metadata } = await this.observe(name);
     await this.tenant.delete(CONFIG_MAPS, metadata, FOREGROUND);
+    const began = Date.now();
     for (
-      const deadline = Date.now() + seconds * 1000;
+      const deadline = began + seconds * 1000;
       (await this.tenant.get(CONFIG_MAPS, metadata))?.metadata.uid === metadata.uid;
-      await sleep(100)
+      await pauseSince(began)
     ) {
       if (Date.now() >= deadline) return false;
     }
@@ -134,11 +140,11 @@ export class Capsules {
     const since = Date.parse((pod ?? workload)?.metadata.creationTimestamp ?? '');
     if (!workload || !(Date.now() - since > SLOW_AFTER_MS)) return undefined;
     const refusal = workload.status?.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message;
-    const events = await this.tenant.list(EVENTS, { namespace, fieldSelector: 'type=Warning' });
+    const events = await boundedList(this.tenant, EVENTS, { namespace, fieldSelector: 'type=Warning' });
     const uids = [workload.metadata.uid, pod?.metadata.uid];
     const about = events.findLast(({ involvedObject: { uid, kind, name }, reason }) =>
       kind === 'PersistentVolumeClaim'
-        ? name?.startsWith(`${spec.name}.`)
+        ? name?.startsWith(claimNameOf(spec.name, ''))
         : uids.includes(uid) && reason !== 'FailedScheduling',
     );
     return refusal ?? about?.message;

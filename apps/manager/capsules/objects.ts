@@ -32,7 +32,7 @@ export function readRecord({ metadata, data }: ConfigMap): StoredCapsule | undef
 /** Kubernetes would expand $(NAME). */
 const literally = (text: string): string => text.replaceAll('$', '$$$$');
 
-const claimNameOf = (capsule: string, volume: string): string => `${capsule}.${volume}`;
+export const claimNameOf = (capsule: string, volume: string): string => `${capsule}.${volume}`;
 
 function podSpecOf({ name: capsule, containers, volumes, restart }: CreateCapsule): PodSpec {
   const containerOf = ({

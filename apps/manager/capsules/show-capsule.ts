@@ -27,11 +27,15 @@ function troubleOf({ name, state, lastState }: ContainerStatus): string | undefi
   return ON_ITS_WAY.includes(reason) ? undefined : `${name}: ${reason}${message ? `: ${message}` : ''}`;
 }
 
-function stateOf({ workload, pod, metadata }: Observed): Capsule['state'] {
+function stateOf({ spec, workload, pod, metadata }: Observed): Capsule['state'] {
   if (!workload || workload.metadata.deletionTimestamp || metadata.deletionTimestamp)
     return workload || pod ? 'Stopping' : 'Stopped';
   const has = (type: string): boolean =>
     workload.status?.conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
+  // A kubelet keeps the old phase until the sandbox has stopped too.
+  const codes = pod?.status?.containerStatuses?.map(({ state }) => state?.terminated?.exitCode) ?? [];
+  if (codes.length > 0 && codes.every((code) => code === 0) && spec.restart !== 'Always') return 'Succeeded';
+  if (codes.length > 0 && !codes.includes(undefined) && spec.restart === 'Never') return 'Failed';
   const phase = pod?.status?.phase ?? (has('Complete') ? 'Succeeded' : has('Failed') ? 'Failed' : 'Pending');
   if (phase === 'Running')
     return pod?.status?.containerStatuses?.some(({ state }) => state?.running) ? 'Running' : 'Pending';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { CreateCluster } from '#libs/contract/clusters';
-import type { NodeView } from '#libs/contract/placement';
+import { selectsNodes, type NodeView } from '#libs/contract/placement';
 import type { TemplateSpec } from '#libs/contract/templates';
 import { asRecord, budgetOf, WITH_NAMES, type ClusterRecord } from '#libs/db/cluster-record';
 import { Database } from '#libs/db/database';
@@ -46,7 +46,7 @@ function nodeViewFor(asked: NodeView | undefined, template: TemplateSpec | undef
   const view = template?.nodeView ?? asked ?? 'used';
   if (asked && asked !== view)
     throw Problem.inField(400, 'nodeView', `The template has chosen ${view}. Leave this out.`);
-  if (view !== 'dedicated' || Object.keys(template?.placement?.nodeSelector ?? {}).length > 0) return view;
+  if (view !== 'dedicated' || selectsNodes(template?.placement)) return view;
   throw Problem.inField(400, 'nodeView', 'Dedicated nodes need a template whose placement selects them.');
 }
 

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Page, PageQuery } from '#libs/contract/common';
+import { selectsNodes } from '#libs/contract/placement';
 import type { PutTemplate, Template, TemplateSpec } from '#libs/contract/templates';
 import { Database } from '#libs/db/database';
 import type { Prisma, Template as TemplateRow, Tenant } from '#libs/db/generated/client';
@@ -18,6 +19,8 @@ export const specOf = ({ spec }: TemplateRow): TemplateSpec => spec as TemplateS
 export const showTemplate = (row: TemplateRow, { platform }: Principal): Template => ({
   name: row.name,
   ...specOf(row),
+  // It names the labels and taints of real nodes.
+  ...(!platform && { placement: undefined }),
   tenants: platform && row.tenants,
 });
 
@@ -68,9 +71,15 @@ export class TemplatesService {
   ): Promise<{ row: TemplateRow; isNew: boolean }> {
     if (given.version) await this.versions.resolve(given.version);
     const spec = given as Prisma.InputJsonObject;
-    return oneAtATime(this.database, CATALOGUE_LOCK, async ({ template, addOn }) => {
+    return oneAtATime(this.database, CATALOGUE_LOCK, async ({ template, addOn, cluster }) => {
       const before = await template.findUnique({ where: { name } });
       precondition(before ? etagOf(before) : undefined);
+      const dedicated = { templateName: name, nodeView: 'dedicated', deletedAt: null } as const;
+      if (
+        !selectsNodes(given.placement) &&
+        (given.nodeView === 'dedicated' || (await cluster.count({ where: dedicated })))
+      )
+        throw Problem.inField(400, 'placement.nodeSelector', 'Its clusters have dedicated nodes. Select them.');
       for (const [index, use] of given.addOns.entries()) {
         if (await addOn.count({ where: { name: use.name, version: use.version } })) continue;
         throw Problem.inField(

@@ -9,7 +9,7 @@ import { checkPod } from '#libs/translate/pod/guards';
 import { Refusal } from '#libs/translate/refusal';
 import { annotationWarnings, namespaceWarnings, podWarnings } from '#libs/translate/warnings';
 import { changeInCost } from '../budget/within-budget.ts';
-import { requireFreeHosts } from '../ingress-hosts.ts';
+import { requireFreeHosts } from '../hosts.ts';
 import { storageOffer } from '../kinds/claims.ts';
 import { PRIORITY } from '../kinds/classes.ts';
 import { notRouted } from '../kinds/endpoint-slices.ts';

@@ -4,7 +4,8 @@ import type { Definition } from '#libs/kube/objects';
 import { DEFINITIONS } from '#libs/kube/resources';
 import type { Logger } from '#libs/runtime/logger';
 import { resourceOf } from '#libs/translate/custom/definition';
-import type { CustomObject } from '#libs/translate/custom/references';
+import { namesIn, type CustomObject } from '#libs/translate/custom/references';
+import { hostHolders, type HostHolders } from '../hosts.ts';
 import type { SuperCluster } from '../super-cluster.ts';
 import type { Watch } from '../watches.ts';
 
@@ -15,6 +16,13 @@ export interface CustomKind {
   /** Of the definition, in either cluster. */
   definitionWatch: Watch<Definition>;
   watch: Watch<CustomObject>;
+  holders: HostHolders;
+}
+
+export interface CustomKinds {
+  customKinds: CustomKind[];
+  /** Some may be missing, since the super cluster has not said yet whether it has their CRDs. */
+  lacksCustomKinds: boolean;
 }
 
 const PATIENCE_MS = 3000;
@@ -23,6 +31,7 @@ const PATIENCE_MS = 3000;
 export class Definitions {
   private readonly definitionWatches = new Map<string, Watch<Definition>>();
   private readonly watches = new Map<string, Watch<CustomObject>>();
+  private readonly holders = new Map<string, HostHolders>();
 
   constructor(
     private readonly host: SuperCluster,
@@ -31,7 +40,7 @@ export class Definitions {
   ) {}
 
   /** A rule for a CRD that the super cluster lacks, or that has no namespace, does nothing. Of two for one, the later holds. */
-  async kindsFor(rules: CustomResource[]): Promise<CustomKind[]> {
+  async kindsFor(rules: CustomResource[]): Promise<CustomKinds> {
     const kinds: CustomKind[] = [];
     for (const rule of new Map(rules.map((each) => [each.name, each])).values()) {
       const definitionWatch = this.definitionWatchOf(rule.name);
@@ -40,9 +49,26 @@ export class Definitions {
         await Promise.race([store.synced, sleep(PATIENCE_MS, undefined, { ref: false })]);
       const definition = store.get(rule.name);
       if (definition?.spec.scope === 'Namespaced')
-        kinds.push({ rule, definition, definitionWatch, watch: this.watchOf(definition) });
+        kinds.push({
+          rule,
+          definition,
+          definitionWatch,
+          watch: this.watchOf(definition),
+          holders: this.holdersOf(definition, rule),
+        });
     }
-    return kinds;
+    const lacksCustomKinds = rules.some(({ name }) => !this.host.watch(this.definitionWatchOf(name)).isSynced);
+    return { customKinds: kinds, lacksCustomKinds };
+  }
+
+  private holdersOf(definition: Definition, rule: CustomResource): HostHolders {
+    const { resource } = this.watchOf(definition);
+    const key = [resource.apiVersion, resource.plural, ...rule.hosts].join(' ');
+    const holders =
+      this.holders.get(key) ??
+      hostHolders<CustomObject>({ resource, isOptional: true }, (object) => namesIn(object, rule, 'host'));
+    this.holders.set(key, holders);
+    return holders;
   }
 
   private definitionWatchOf(name: string): Watch<Definition> {
@@ -53,6 +79,7 @@ export class Definitions {
     const store = this.host.watch(watch);
     store.onChange(this.onChange);
     void store.synced.then(() => {
+      this.onChange();
       if (store.get(name)?.spec.scope !== 'Namespaced')
         this.log.warn({ name }, 'The super cluster has no namespaced CRD of this name to sync');
     });

@@ -3,9 +3,11 @@ import { isMirrored } from '#libs/translate/classes';
 import { equivalent } from '#libs/translate/compare';
 import { tenantDefinition } from '#libs/translate/custom/definition';
 import { tenantCustomStatus, translateCustomObject } from '#libs/translate/custom/object';
+import { namesIn } from '#libs/translate/custom/references';
 import { Refusal } from '#libs/translate/refusal';
 import { describeError } from '#libs/runtime/errors';
 import { copiedKind, copyStatusUp } from '../copied-kind.ts';
+import { holdingHosts } from '../hosts.ts';
 import type { Kind } from '../kind.ts';
 import type { CustomKind } from './definitions.ts';
 import { isShared, isUnlisted, onceListed } from './uses.ts';
@@ -49,6 +51,11 @@ export function customObjects(kind: CustomKind): Kind {
             `vcm cannot read ${rule.name} in the shared cluster. Tell its operator: ${describeError(failure)}`,
           );
         return translateCustomObject(source, rule, session.scope);
+      },
+      guardWrite(wanted, copy, write) {
+        const had = copy ? namesIn(copy, rule, 'host') : [];
+        const added = namesIn(wanted, rule, 'host').filter((host) => !had.includes(host));
+        return holdingHosts(session, added, write, kind.holders);
       },
       async copyUp(source, copy): Promise<void> {
         const status = tenantCustomStatus(source, copy, rule, session.scope);

@@ -57,6 +57,9 @@ export const producedSecrets: Kind = {
       );
       if (!source || producers.some(({ kind }) => isUnlisted(session, kind))) return;
       const [owner, mirror] = [ownerOf(key), mirrors.get(key)];
+      const madeFor = mirror && isMirrored(mirror) ? mirror.metadata.ownerReferences?.[0]?.kind : undefined;
+      // Of a kind that is not being synced, nothing says that the object is gone.
+      if (!owner && madeFor && !producers.some(({ kind }) => kind.watch.resource.kind === madeFor)) return;
       // Some operators leave it behind, where the tenant could neither see nor delete it.
       if (!owner) return session.host.delete(SECRETS.resource, source.metadata);
       const { resource } = owner.kind.watch;

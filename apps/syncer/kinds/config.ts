@@ -48,7 +48,7 @@ function whileUsed<T extends ConfigMap>(
   { watch, meaning, translate }: { watch: Watch<T>; meaning: ConfigKind; translate: (source: T, scope: Scope) => T },
   builtInUses: ((source: ConfigMap) => boolean)[],
 ): CopyRules<T> {
-  const { customKinds } = session.cluster;
+  const { customKinds, lacksCustomKinds } = session.cluster;
   const customUses = customKinds.map((kind) => {
     const isUsed = followUses(session.watch(kind.watch), keysReferredTo(kind, meaning), enqueue);
     onceListed(session, kind, () =>
@@ -62,7 +62,9 @@ function whileUsed<T extends ConfigMap>(
   const isUsed = (source: T): boolean => [...builtInUses, ...customUses].some((uses) => uses(source));
   return {
     holds: (_key, source) =>
-      source !== undefined && customKinds.some((kind) => isUnlisted(session, kind)) && !isUsed(source),
+      source !== undefined &&
+      (lacksCustomKinds || customKinds.some((kind) => isUnlisted(session, kind))) &&
+      !isUsed(source),
     translate: (source) => (isUsed(source) ? translate(source, session.scope) : undefined),
   };
 }

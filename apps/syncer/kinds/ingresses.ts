@@ -2,7 +2,7 @@ import type { Ingress } from '#libs/kube/objects';
 import { isDefaultClass } from '#libs/translate/classes';
 import { hostsAdded, ingressClassOf, translateIngress } from '#libs/translate/ingress';
 import { copiedKind } from '../copied-kind.ts';
-import { ALL_INGRESSES, holdingHosts } from '../ingress-hosts.ts';
+import { ALL_INGRESSES, holdingHosts } from '../hosts.ts';
 import { addressReporter } from '../load-balancer-status.ts';
 import type { Session } from '../session.ts';
 import { INGRESSES } from '../watches.ts';
@@ -24,7 +24,11 @@ export const ingresses = copiedKind(INGRESSES, (session, enqueue) => {
   session.watch(INGRESS.all).onChange(enqueueAll);
   return {
     translate: (source) => sharedIngress(session, source),
-    guardWrite: (wanted, copy, write) => holdingHosts(session, hostsAdded(wanted, copy), write),
+    async guardWrite(wanted, copy, write): Promise<Ingress> {
+      const written = await holdingHosts(session, hostsAdded(wanted, copy), write);
+      session.shared(ALL_INGRESSES).remember(written);
+      return written;
+    },
     copyUp: addressReporter(sources),
   };
 });

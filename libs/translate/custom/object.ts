@@ -1,29 +1,44 @@
+import { isDnsLabel } from '#libs/contract/common';
 import type { CustomResource } from '#libs/contract/custom-resources';
 import type { LabelSelector } from '#libs/kube/objects';
+import { mayGoDown } from '../annotations.ts';
 import { tenantMessage } from '../messages.ts';
-import { copyMetadata } from '../metadata.ts';
+import { copyMetadata, pickKeys } from '../metadata.ts';
 import { copyName, superNamespace, systemNamespace } from '../names.ts';
 import { fenceNamespaceSelector } from '../namespace.ts';
+import { isOurKey } from '../ownership.ts';
 import type { Scope } from '../policy.ts';
 import { Refusal } from '../refusal.ts';
-import { withReferences, type CustomObject, type Rewrite } from './references.ts';
+import { namesIn, withReferences, type CustomObject, type Rewrite } from './references.ts';
 
 /** No copy has such a name, so a tenant can have nothing sent up but what the operator made for it. */
 export const PRODUCED_PREFIX = 'vcm-made.';
 
 const NAME = /^[a-z0-9]([-a-z0-9.]{0,240}[a-z0-9])?$/;
-const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const HOST = /^(\*\.)?[a-z0-9][-a-z0-9.]{0,251}[a-z0-9]$/;
+
+const isMap = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
 
 const isSelector = (value: unknown): value is LabelSelector =>
-  typeof value === 'object' &&
-  value !== null &&
-  Object.keys(value).every((key) => key === 'matchLabels' || key === 'matchExpressions');
+  isMap(value) && Object.keys(value).every((key) => key === 'matchLabels' || key === 'matchExpressions');
 
 export function translateCustomObject(source: CustomObject, rule: CustomResource, scope: Scope): CustomObject {
   const { sharedNamespaces: shared } = rule;
   const rewrite: Rewrite = (meaning, value, path) => {
+    if (meaning === 'labels') return isMap(value) ? pickKeys(value, (key) => !isOurKey(key)) : value;
+    if (meaning === 'annotations') return isMap(value) ? pickKeys(value, (key) => mayGoDown(key, scope.policy)) : value;
+    if (meaning === 'pod') {
+      if (value === false || (isMap(value) && Object.keys(value).length === 0)) return value;
+      throw new Refusal(`${path} would shape pods in the shared cluster, which is not allowed. Leave it out.`);
+    }
+    if (meaning === 'host') {
+      if (typeof value === 'string' && HOST.test(value)) return value;
+      throw new Refusal(`${path} must be a host name in lower case.`);
+    }
+    if (meaning === 'namespace' && value === '')
+      return superNamespace(scope.clusterId, source.metadata.namespace ?? '');
     if (meaning === 'namespaceSelector' && isSelector(value)) return fenceNamespaceSelector(value, scope);
-    if (meaning === 'namespace' && typeof value === 'string' && NAMESPACE.test(value)) {
+    if (meaning === 'namespace' && typeof value === 'string' && isDnsLabel(value)) {
       return Object.hasOwn(shared, value) ? shared[value] : superNamespace(scope.clusterId, value);
     }
     if (meaning.toLowerCase().includes('namespace'))
@@ -32,6 +47,8 @@ export function translateCustomObject(source: CustomObject, rule: CustomResource
       throw new Refusal(`${path} must be the plain name of an object in this namespace.`);
     return meaning === 'producedSecret' ? PRODUCED_PREFIX + value : copyName(value);
   };
+  if (rule.hosts.length > 0 && namesIn(source, rule, 'host').length === 0)
+    throw new Refusal(`Name a host in ${rule.hosts.join(' or ')}. Without one, it would take the traffic of others.`);
   return { ...withReferences(source, rule, rewrite), metadata: copyMetadata(source.metadata, scope) };
 }
 

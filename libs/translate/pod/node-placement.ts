@@ -1,10 +1,9 @@
 import type { Node, NodeSelectorTerm, Pod, PodSpec } from '#libs/kube/objects';
-import { editsOf } from '../node.ts';
+import { editsOf, HOSTNAME_LABEL } from '../node.ts';
 import { meets, type Requirement } from '../selectors.ts';
 import type { PodStep } from './step.ts';
 import { tolerates } from './tolerations.ts';
 
-const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 const NO_NODE: Requirement = { key: HOSTNAME_LABEL, operator: 'DoesNotExist' };
 
@@ -47,7 +46,8 @@ function byHostname(requirement: Requirement, nodes: Node[]): Requirement {
 }
 
 /** The tenant's own `kubectl label node` works in selectors, though the real node never has the label. */
-export const withTenantNodeLabels: PodStep = ({ spec }, _source, { editedNodes }) => {
+export const withTenantNodeLabels: PodStep = ({ spec }, _source, { editedNodes, nodeView }) => {
+  if (nodeView === 'nodeless') return;
   const tenantKeys = new Set(editedNodes.flatMap((node) => Object.keys(editsOf(node)?.labels ?? {})));
   for (const [key, value] of Object.entries(spec.nodeSelector ?? {})) {
     if (!tenantKeys.has(key)) continue;

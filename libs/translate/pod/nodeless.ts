@@ -1,6 +1,7 @@
 import type { Labels, NodeSelectorTerm } from '#libs/kube/objects';
 import { pickKeys } from '../metadata.ts';
-import { SOLE_NODE } from '../nodeless.ts';
+import { HOSTNAME_LABEL } from '../node.ts';
+import { ARCHITECTURE_LABEL, SOLE_NODE } from '../nodeless.ts';
 import { Refusal } from '../refusal.ts';
 import { meets, selects } from '../selectors.ts';
 import { mayHaveRun } from './lifecycle.ts';
@@ -8,7 +9,7 @@ import { isClosedTo } from './node-placement.ts';
 import type { PodStep } from './step.ts';
 
 // An image has to fit the machine, whichever that is.
-const isAboutPlatform = (key: string): boolean => key === 'kubernetes.io/arch' || key === 'kubernetes.io/os';
+const isAboutPlatform = (key: string): boolean => key === ARCHITECTURE_LABEL || key === 'kubernetes.io/os';
 
 function holds({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, labels: Labels): boolean {
   return (
@@ -20,7 +21,7 @@ function holds({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, la
 /** In a nodeless cluster, a pod's choice of node is judged against the one that its tenant sees, and never goes down. */
 export const withSoleNode: PodStep = ({ spec }, source, { nodeView, editedNodes: [edited] }) => {
   if (nodeView !== 'nodeless') return;
-  const labels = edited?.metadata.labels ?? { 'kubernetes.io/hostname': SOLE_NODE.name };
+  const labels = edited?.metadata.labels ?? { [HOSTNAME_LABEL]: SOLE_NODE.name };
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   const met = terms?.filter((term) => holds(term, labels));
   const matchLabels = pickKeys(spec.nodeSelector, (key) => !isAboutPlatform(key));
