@@ -36,6 +36,13 @@ test('outside names are forwarded', async () => {
   await eventually(async () => expect(await dev.sh('web', 'nslookup -type=a outside.example.')).toContain('192.0.2.7'));
 });
 
+test('a call to an address that no pod has is refused, and does not circle between the node and the machine', async () => {
+  const vacant = (await dev.get('pod web')).status.podIP.replace(/\d+\.\d+$/, '31.200');
+  await expect(fetch(`http://${vacant}`, { signal: AbortSignal.timeout(8000) })).rejects.toMatchObject({
+    cause: { code: 'EHOSTUNREACH' },
+  });
+});
+
 test('an Ingress goes down with its TLS Secret, and its status comes up', async () => {
   const isDefault = { annotations: { 'ingressclass.kubernetes.io/is-default-class': 'true' } };
   await vcm.super.apply(

@@ -11,8 +11,14 @@ export async function connectToHost(nodePid: string, block: AddressBlock): Promi
   const addLink = ['ip', 'link', 'add', linkName, 'type', 'veth', 'peer', 'name', 'host', 'netns', nodePid];
   // After a `kill -9`, the last node's link lingers for a moment.
   await until(`the link ${linkName}`, () => run(addLink).then(() => true), { timeoutMs: 15_000 });
+  // A packet for a pod that is gone would leave by the uplink, be routed back to the node, and go round for ever.
   await run([...inNode, ...BATCH], {
-    input: `link set lo up\naddress add ${nodeIp}/30 dev host\nlink set host up\nroute add ${block.serviceCidr} dev host\n`,
+    input: `link set lo up
+      address add ${nodeIp}/30 dev host
+      link set host up
+      route add ${block.serviceCidr} dev host
+      route add unreachable ${podCidr}
+    `,
   });
   await run(BATCH, {
     input: `address add ${hostIp}/30 dev ${linkName}\nlink set ${linkName} up\nroute add ${cidr} via ${nodeIp}\n`,
