@@ -1,10 +1,10 @@
 import { createCapsule, type CreateCapsule } from '#libs/contract/capsules';
 import type { ConfigMap, Container, KubeObject, Metadata, PodSpec } from '#libs/kube/objects';
 import { CLAIMS, DEPLOYMENTS, JOBS, SERVICES, type Resource } from '#libs/kube/resources';
-import { OUR_DOMAIN } from '#libs/translate/ownership';
 
 export const NAMESPACE = 'default';
-export const CAPSULE_LABEL = `${OUR_DOMAIN}/capsule`;
+// Not under our domain: such labels are taken off a pod's copy, and its Service selects by this one.
+export const CAPSULE_LABEL = 'vcm-capsule';
 
 /** A capsule is the ConfigMap that describes it, which owns all else. So it is in snapshots, and kubectl can delete it. */
 export interface StoredCapsule {
