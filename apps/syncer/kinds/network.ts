@@ -12,6 +12,7 @@ import { SUPER_API_ENDPOINTS } from '../perimeter.ts';
 import { outsideOf } from '../reach.ts';
 import { asRefusal } from '../refusals.ts';
 import type { Session } from '../session.ts';
+import { UpToDate } from '../up-to-date.ts';
 import { HAND_WRITTEN_SLICES, NAMESPACES, NETWORK_POLICIES, TENANT_PODS } from '../watches.ts';
 import { ensureSuperNamespace } from './namespaces.ts';
 
@@ -47,25 +48,20 @@ export const fences: Kind = {
     const pods = session.watch(TENANT_PODS);
     const copies = session.copies(NETWORK_POLICIES);
     // Every new pod asks.
-    const upToDate = new Set<string>();
-    let changes = 0;
-    const outdate = (namespace: string): void => {
-      changes++;
-      upToDate.delete(namespace);
-      enqueue(namespace);
-    };
+    const upToDate = new UpToDate(enqueue);
+    const { outdate } = upToDate;
     const fence = followFence(session, () => session.watch(NAMESPACES).keys().forEach(outdate));
     copies.onChange((copy) => originOf(copy) ?? outdate(copy.metadata.annotations?.[NAMESPACE_ANNOTATION] ?? ''));
 
     async function reconcile(namespace: string): Promise<void> {
       if (upToDate.has(namespace) || pods.keysBy(byNamespace, namespace).size === 0) return;
       await ensureSuperNamespace(session, namespace);
-      const changesBefore = changes;
-      for (const wanted of fencePolicies(namespace, fence())) {
-        const current = copies.reflector.get(keyOf(wanted.metadata));
-        await applyIfChanged(copies.reflector, wanted, current).catch(asRefusal(session, namespace));
-      }
-      if (changes === changesBefore) upToDate.add(namespace);
+      await upToDate.update(namespace, async () => {
+        for (const wanted of fencePolicies(namespace, fence())) {
+          const current = copies.reflector.get(keyOf(wanted.metadata));
+          await applyIfChanged(copies.reflector, wanted, current).catch(asRefusal(session, namespace));
+        }
+      });
     }
 
     return { keys: () => session.watch(NAMESPACES).keys(), reconcile };

@@ -7,6 +7,7 @@ import { linksNameOf } from '#libs/translate/pod/references';
 import { API_LINKS, linksConfigMap, SERVICE_LINKS } from '#libs/translate/service-links';
 import type { Kind } from '../kind.ts';
 import { asRefusal } from '../refusals.ts';
+import { UpToDate } from '../up-to-date.ts';
 import { CONFIG_MAPS, SERVICES, TENANT_PODS } from '../watches.ts';
 import { ensureSuperNamespace } from './namespaces.ts';
 
@@ -20,13 +21,8 @@ export const serviceLinks: Kind = {
     const pods = session.watch(TENANT_PODS);
     const copies = session.copies(CONFIG_MAPS);
     // Every new pod asks, and the answer grows with the number of Services.
-    const upToDate = new Set<string>();
-    let changes = 0;
-    const outdate = (key: string): void => {
-      changes++;
-      upToDate.delete(key);
-      enqueue(key);
-    };
+    const upToDate = new UpToDate(enqueue);
+    const { outdate } = upToDate;
     services.onChange(({ metadata: { namespace } }) => outdate(keyOf({ namespace, name: SERVICE_LINKS })));
     copies.onChange(({ metadata: { name, annotations } }) => {
       if (name === SERVICE_LINKS || name === API_LINKS)
@@ -37,18 +33,18 @@ export const serviceLinks: Kind = {
       if (upToDate.has(key) || pods.keysBy(linksOfPod, key).size === 0) return;
       const { namespace = '', name } = refOf(key);
       await ensureSuperNamespace(session, namespace);
-      const changesBefore = changes;
-      const links = linksConfigMap(
-        { namespace, name },
-        services.by(byNamespace, namespace),
-        session.cluster.network.apiIp,
-        session.scope,
-      );
-      const current = copies.reflector.get(keyOf(links.metadata));
-      await applyIfChanged(copies.reflector, withoutContent(links), current, () => links).catch(
-        asRefusal(session, namespace),
-      );
-      if (changes === changesBefore) upToDate.add(key);
+      await upToDate.update(key, async () => {
+        const links = linksConfigMap(
+          { namespace, name },
+          services.by(byNamespace, namespace),
+          session.cluster.network.apiIp,
+          session.scope,
+        );
+        const current = copies.reflector.get(keyOf(links.metadata));
+        await applyIfChanged(copies.reflector, withoutContent(links), current, () => links).catch(
+          asRefusal(session, namespace),
+        );
+      });
     }
 
     return { keys: () => pods.values().flatMap(linksOfPod), reconcile };
