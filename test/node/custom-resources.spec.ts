@@ -67,6 +67,8 @@ beforeAll(async () => {
   );
   await vcm.super.start(
     pod('operator/operator', {
+      // The super cluster has no DNS of its own, and its kubelet would go on writing events to say so.
+      dnsPolicy: 'Default',
       containers: [
         container({ command: ['node', '-e', OPERATOR] }),
         container({ name: 'proxy', command: ['kubectl', 'proxy'] }),
