@@ -5,6 +5,7 @@ import { AuditController } from './audit/audit.controller.ts';
 import { AccessGuard } from './auth/access.guard.ts';
 import { BearerStrategy } from './auth/bearer.strategy.ts';
 import { OidcStrategy } from './auth/oidc.strategy.ts';
+import { SessionController } from './auth/session.controller.ts';
 import { UsageController } from './budgets/usage.controller.ts';
 import { CapsulesController } from './capsules/capsules.controller.ts';
 import { CapsulesService } from './capsules/capsules.service.ts';
@@ -37,10 +38,12 @@ import { TemplatesController } from './templates/templates.controller.ts';
 import { TemplatesService } from './templates/templates.service.ts';
 import { TenantsController } from './tenants/tenants.controller.ts';
 import { TenantsService } from './tenants/tenants.service.ts';
+import { WorkloadsController } from './workloads/workloads.controller.ts';
 
 @Module({
   imports: [PassportModule.register({ session: false })],
   controllers: [
+    SessionController,
     TenantsController,
     UsageController,
     MembersController,
@@ -53,6 +56,7 @@ import { TenantsService } from './tenants/tenants.service.ts';
     EventsController,
     KubeconfigsController,
     NamespacesController,
+    WorkloadsController,
     LogsController,
     VersionsController,
     TemplatesController,

@@ -31,7 +31,11 @@ test('every route refuses no key, another tenant’s key and too low a role, and
       needs: operation['x-needs'],
     })),
   );
-  expect(routes.filter(({ needs }) => needs === 'nothing').map(({ path }) => path)).toEqual(['/healthz', '/readyz']);
+  expect(routes.filter(({ needs }) => needs === 'nothing').map(({ path }) => path)).toEqual([
+    '/v1/sign-in',
+    '/healthz',
+    '/readyz',
+  ]);
   expect(routes.length).toBeGreaterThan(30);
   for (const { path, method, needs } of routes.filter((route) => route.needs !== 'nothing')) {
     const statusWith = async (key, cluster = 'dev') => {

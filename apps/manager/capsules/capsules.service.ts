@@ -5,16 +5,13 @@ import type { ClusterRecord } from '#libs/db/cluster-record';
 import { Database } from '#libs/db/database';
 import type { Tenant } from '#libs/db/generated/client';
 import { wake } from '#libs/db/sleep';
-import { KubeError } from '#libs/kube/kube-error';
-import { describeError } from '#libs/runtime/errors';
 import { ClustersService } from '../clusters/clusters.service.ts';
 import { requireAlive } from '../clusters/rules.ts';
 import { Problem } from '../http/problem.ts';
-import { withTenantClient } from '../tenant-client.ts';
+import { asProblem, withTenantClient } from '../tenant-client.ts';
 import { Capsules } from './capsules.ts';
 
 const HOLD_MS = 25_000;
-const CALLERS_FAULT = [400, 403, 404, 409, 413, 422];
 
 const isUp = (record: ClusterRecord | undefined): boolean =>
   Boolean(record?.conditions.ControlPlaneReady?.status && record.conditions.SyncerReady && !record.sleep);
@@ -35,10 +32,7 @@ export class CapsulesService {
     try {
       return await withTenantClient(this.directory, record, (client) => work(new Capsules(client)));
     } catch (error) {
-      if (error instanceof Problem) throw error;
-      if (error instanceof KubeError && CALLERS_FAULT.includes(error.status))
-        throw new Problem(error.status, error.message);
-      throw new Problem(503, `The cluster does not answer: ${describeError(error)}. Try again shortly.`);
+      throw asProblem(error);
     } finally {
       end();
     }

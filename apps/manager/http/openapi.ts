@@ -33,7 +33,7 @@ function withTrueBodies(document: OpenAPIObject): OpenAPIObject {
   return document;
 }
 
-export function serveOpenApi(app: INestApplication): void {
+export function describeApi(app: INestApplication): OpenAPIObject {
   const header = new DocumentBuilder()
     .setTitle('VirtualCluster Manager')
     .setDescription('A real Kubernetes cluster for every team, on one shared cluster.')
@@ -41,13 +41,9 @@ export function serveOpenApi(app: INestApplication): void {
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'API key' })
     .build();
   const options = { operationIdFactory: (_controller: string, method: string): string => method };
-  SwaggerModule.setup(
-    'docs',
-    app,
-    () => withTrueBodies(withPathParameters(SwaggerModule.createDocument(app, header, options))),
-    {
-      jsonDocumentUrl: 'openapi.json',
-      raw: ['json'],
-    },
-  );
+  return withTrueBodies(withPathParameters(SwaggerModule.createDocument(app, header, options)));
+}
+
+export function serveOpenApi(app: INestApplication): void {
+  SwaggerModule.setup('docs', app, () => describeApi(app), { jsonDocumentUrl: 'openapi.json', raw: ['json'] });
 }

@@ -1,0 +1,21 @@
+import 'reflect-metadata';
+import { writeFile } from 'node:fs/promises';
+import type { Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import openapiTypes, { astToString, type OpenAPI3 } from 'openapi-typescript';
+import { describeApi } from './http/openapi.ts';
+import { ManagerModule } from './manager.module.ts';
+
+// A step of the build. A preview constructs nothing, so it needs only the names of what the controllers are given.
+const controllers = Reflect.getMetadata('controllers', ManagerModule) as Type[];
+const providers = controllers
+  .flatMap((controller) => Reflect.getMetadata('design:paramtypes', controller) as Type[])
+  .map((provide) => ({ provide, useValue: {} }));
+const app = await NestFactory.create({ module: class Routes {}, controllers, providers }, new FastifyAdapter(), {
+  preview: true,
+  logger: ['error'],
+});
+// A field that has a default may be left out of a request.
+const types = await openapiTypes(describeApi(app) as OpenAPI3, { defaultNonNullable: false });
+await writeFile('libs/client/schema.ts', astToString(types));

@@ -1,0 +1,14 @@
+import { z } from 'zod';
+import { name, role } from './common.ts';
+
+export const signIn = z.object({
+  oidc: z.object({ issuer: z.string(), clientId: z.string() }).nullable().describe('Null if only keys are accepted'),
+});
+export type SignIn = z.infer<typeof signIn>;
+
+export const me = z.object({
+  name: z.string().describe('As the audit log names you'),
+  platform: z.boolean().describe('A platform administrator may do everything, in every tenant'),
+  tenants: z.array(z.object({ name, role })).describe('Those of your key or your memberships'),
+});
+export type Me = z.infer<typeof me>;
