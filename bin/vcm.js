@@ -10,7 +10,7 @@ if (isServer || !existsSync(main)) {
   const { prepare, NODE_PATH } = await import('../setup/prepare.js');
   const hasOwnSuperCluster =
     process.env.VCM_SUPER_KUBECONFIG || args.some((arg) => arg.startsWith('--super-kubeconfig'));
-  await prepare({ node: isServer && !hasOwnSuperCluster, tests: false });
+  await prepare(isServer ? { node: !hasOwnSuperCluster, tests: false } : undefined);
   if (NODE_PATH === process.execPath) await import(main.href);
   else (await import('../setup/hand-over.js')).handOver([NODE_PATH, fileURLToPath(main), ...args]);
 } else {

@@ -4,12 +4,16 @@ import { join } from 'node:path';
 import { announce, runStep } from './commands.js';
 import { ROOT } from './root.js';
 
+const CLIENT_TYPES = 'libs/client/schema.ts';
+const CONSOLE = 'apps/console';
+
 /** @type {(path: string) => string[]} */
 const sourcesIn = (path) =>
   readdirSync(join(ROOT, path), { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts') && !name.endsWith('.spec.ts'))
+    .filter((name) => /(?<!\.spec)\.(tsx?|css|html|svg)$/.test(name))
     .sort()
-    .map((name) => join(path, name));
+    .map((name) => join(path, name))
+    .filter((file) => file !== CLIENT_TYPES);
 
 /**
  * Does a step unless `stamp` shows that it was done from the same inputs.
@@ -27,10 +31,14 @@ const whenChanged = (stamp, inputs, step) => {
 
 /** Installs the dependencies and compiles the checkout, as far as either is out of date. */
 export const build = () => {
+  // An installed package comes built, and without its source.
+  if (!existsSync(join(ROOT, 'tsconfig.json'))) return;
   const options = { cwd: ROOT };
   whenChanged('node_modules/.vcm-stamp', ['package-lock.json'], () => {
     announce('Installing npm packages');
-    runStep('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], options);
+    // Scripts would start this build again. A global install from git hands its settings down to here.
+    const here = ['--ignore-scripts', '--global=false', '--location=project', `--prefix=${ROOT}`, '--dry-run=false'];
+    runStep('npm', ['ci', '--include=dev', '--no-audit', '--no-fund', ...here], options);
   });
   whenChanged('libs/db/generated/.vcm-stamp', ['prisma/schema.prisma', 'package-lock.json'], () => {
     announce('Generating the database client');
@@ -38,8 +46,18 @@ export const build = () => {
     const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' };
     runStep('node_modules/.bin/prisma', ['generate', '--no-hints'], { ...options, env });
   });
-  whenChanged('dist/.vcm-stamp', ['tsconfig.json', ...sourcesIn('apps'), ...sourcesIn('libs')], () => {
+  const server = [...sourcesIn('apps').filter((file) => !file.startsWith(CONSOLE)), ...sourcesIn('libs')];
+  whenChanged('dist/.vcm-stamp', ['tsconfig.json', ...server], () => {
     announce('Compiling');
     runStep('node_modules/.bin/tsc', ['--noCheck'], options);
+    runStep('node', ['dist/apps/manager/write-client-types.js'], options);
+    const declare = ['--noCheck', '--declaration', '--emitDeclarationOnly', '--module', 'nodenext', '--ignoreConfig'];
+    const places = ['libs/client/index.ts', '--rootDir', '.', '--outDir', 'dist'];
+    runStep('node_modules/.bin/tsc', [...declare, ...places], options);
+  });
+  const shared = [...sourcesIn('libs/client'), ...sourcesIn('libs/contract'), 'package-lock.json'];
+  whenChanged('dist/.vcm-console-stamp', [...sourcesIn(CONSOLE), ...shared], () => {
+    announce('Building the console');
+    runStep('node_modules/.bin/vite', ['build', CONSOLE, '--logLevel', 'warn'], options);
   });
 };

@@ -13,10 +13,9 @@ const hasRecentNode = Number.parseInt(process.versions.node) >= 24;
 export const NODE_PATH = hasRecentNode ? process.execPath : programs.programPath(programs.NODE, 'node');
 
 /** @type {(needs: { node: boolean, tests: boolean }) => Promise<void>} */
-const install = async ({ node, tests }) => {
+const installForServer = async ({ node, tests }) => {
   if (process.platform !== 'linux') throw new SetupError('The server runs on Linux only.');
   await installPrograms([
-    ...(hasRecentNode ? [] : [programs.NODE]),
     programs.POSTGRES,
     programs.ETCD,
     programs.COREDNS,
@@ -27,12 +26,18 @@ const install = async ({ node, tests }) => {
     ...(tests ? [programs.SEAWEEDFS, programs.COMPOSE, programs.PROMETHEUS] : []),
   ]);
   if (isRoot) installSystemPackages({ ...(node && NODE_PACKAGES), ...(tests && TEST_PACKAGES) });
+};
+
+/** @type {(needs?: Parameters<typeof installForServer>[0]) => Promise<void>} */
+const install = async (needs) => {
+  if (needs) await installForServer(needs);
+  if (!hasRecentNode) await installPrograms([programs.NODE]);
   if (!hasRecentNode) process.env.PATH = dirname(NODE_PATH) + delimiter + process.env.PATH;
   build();
 };
 
 /**
- * Installs and builds whatever is missing, or ends the process with the reason.
+ * Installs and builds whatever is missing, or ends the process with the reason. Without `needs`, it only builds.
  * @type {typeof install}
  */
 export const prepare = (needs) =>
