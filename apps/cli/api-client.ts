@@ -2,13 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import type { Cluster } from '#libs/contract/clusters';
 import type { Page, ProblemDetails } from '#libs/contract/common';
-import { describeError, UserError } from '#libs/runtime/errors';
-import { findDataDir, layoutOf, readValue } from './local-instance.ts';
+import { describeError } from '#libs/runtime/errors';
+import { EXIT, Failure } from './exit-codes.ts';
+import { warn } from './output.ts';
+import { PROGRAM } from './program-name.ts';
+import { findTarget, type ClientOptions } from './sign-in/target.ts';
 
-export interface ClientOptions {
-  server?: string;
-  dataDir?: string;
-}
+export type { ClientOptions };
+
+const PAGE_SIZE = 1000;
 
 export const dataDirOption = (): Option =>
   new Option('--data-dir <dir>', 'use the local vcm with this data directory, not the last one started').env(
@@ -20,7 +22,7 @@ export function clientCommand(parent: Command, usage: string, description: strin
   return parent
     .command(usage)
     .description(description)
-    .addOption(new Option('--server <url>', 'the REST API, with a key in VCM_TOKEN').env('VCM_SERVER'))
+    .addOption(new Option('--server <url>', 'the REST API; by default the one last signed in to').env('VCM_SERVER'))
     .addOption(dataDirOption());
 }
 
@@ -29,56 +31,74 @@ export const queryOf = (given: Record<string, string | undefined>): string =>
     Object.entries(given).filter((entry): entry is [string, string] => entry[1] !== undefined),
   ).toString();
 
-export class ApiError extends UserError {
+function exitCodeOf(status: number): number {
+  if (status === 401 || status === 403) return EXIT.denied;
+  if (status === 404) return EXIT.notFound;
+  return status === 429 || status >= 500 ? EXIT.unavailable : EXIT.failed;
+}
+
+export class ApiError extends Failure {
   constructor(
     readonly status: number,
     message: string,
   ) {
-    super(message);
+    super(exitCodeOf(status), message);
   }
 }
 
 export class ApiClient {
-  private constructor(
-    private readonly server: string,
-    private readonly token: string,
+  /** `token` is asked before each request, since a command may outlast an ID token. */
+  constructor(
+    readonly server: string,
+    private readonly token?: () => Promise<string>,
   ) {}
 
   static async open(options: ClientOptions): Promise<ApiClient> {
-    const layout = layoutOf(await findDataDir(options.dataDir));
-    const local = await readValue(layout.address);
-    const server = options.server?.replace(/\/+$/, '') ?? local;
-    if (!server) throw new UserError('No vcm has been started here. Run "npm start", or name one with --server.');
-    // The saved key goes to no server but its own.
-    const saved = server === local ? await readValue(layout.token) : undefined;
-    const token = (process.env.VCM_TOKEN || process.env.VCM_ADMIN_TOKEN || saved)?.trim();
-    if (!token || /[^!-~]/.test(token)) throw new UserError(`Set VCM_TOKEN to an API key for ${server}.`);
+    const { server, token } = await findTarget(options);
     return new ApiClient(server, token);
   }
 
-  async send(method: string, path: string, body?: object): Promise<Response> {
-    const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' };
-    const reply = await fetch(`${this.server}/v1${path}`, { method, headers, body: JSON.stringify(body) }).catch(
+  /** `path` is whole, where that of the other methods is below /v1. */
+  async request(method: string, path: string, body?: object): Promise<Response> {
+    const token = await this.token?.();
+    const headers = { ...(token && { authorization: `Bearer ${token}` }), 'content-type': 'application/json' };
+    const reply = await fetch(this.server + path, { method, headers, body: JSON.stringify(body) }).catch(
       (error: unknown) => {
-        throw new UserError(`Cannot reach vcm at ${this.server}: ${describeError(error)}. Is it running?`);
+        const message = `Cannot reach vcm at ${this.server}: ${describeError(error)}. Is it running?`;
+        throw new Failure(EXIT.unavailable, message);
       },
     );
     if (reply.ok) return reply;
     const problem = (await reply.json().catch(() => ({}))) as Partial<ProblemDetails>;
-    throw new ApiError(reply.status, problem.detail ?? `${this.server} answered with HTTP ${reply.status}.`);
+    const detail = problem.detail ?? `${this.server} answered with HTTP ${reply.status}.`;
+    const remedy = reply.status === 401 ? ` To sign in, run "${PROGRAM} login ${this.server}".` : '';
+    throw new ApiError(reply.status, detail + remedy);
+  }
+
+  send(method: string, path: string, body?: object): Promise<Response> {
+    return this.request(method, `/v1${path}`, body);
   }
 
   async call<Result>(method: string, path: string, body?: object): Promise<Result> {
-    return (await (await this.send(method, path, body)).json()) as Result;
+    const reply = await this.send(method, path, body);
+    return (await reply.json().catch(() => {
+      throw new Failure(EXIT.unavailable, `${this.server} did not answer in JSON. Is it the address of vcm?`);
+    })) as Result;
   }
 
-  async list<Item>(path: string): Promise<Item[]> {
+  async list<Item>(path: string, filters: Record<string, string | undefined> = {}, most = Infinity): Promise<Item[]> {
     const items: Item[] = [];
-    for (let after: string | undefined = ''; after !== undefined;) {
-      const page: Page<Item> = await this.call('GET', `${path}?limit=1000&after=${encodeURIComponent(after)}`);
+    let after: string | undefined;
+    do {
+      const limit = String(Math.min(PAGE_SIZE, most - items.length));
+      const page: Page<Item> & { truncated?: boolean } = await this.call(
+        'GET',
+        `${path}?${queryOf({ ...filters, limit, after })}`,
+      );
       items.push(...page.items);
+      if (page.truncated) warn('There are more than these. kubectl lists them all.');
       after = page.next;
-    }
+    } while (after !== undefined && items.length < most);
     return items;
   }
 
@@ -95,7 +115,7 @@ export class ApiClient {
           if (event !== 'synced') yield { cluster: JSON.parse(data) as Cluster, isDeleted: event === 'deleted' };
         }
       } catch (error) {
-        if (isFirst || (error instanceof ApiError && error.status < 500)) throw error;
+        if (isFirst || (error instanceof Failure && error.exitCode !== EXIT.unavailable)) throw error;
       }
       await sleep(1000);
     }

@@ -11,7 +11,11 @@ export function parseClusterName(text: string): ClusterName {
   return { tenant, name };
 }
 
-export const clustersPath = (tenant: string): string => `/tenants/${encodeURIComponent(tenant)}/clusters`;
+export const fullName = ({ tenant, name }: ClusterName): string => `${tenant}/${name}`;
+
+export const tenantPath = (tenant: string): string => `/tenants/${encodeURIComponent(tenant)}`;
+
+export const clustersPath = (tenant: string): string => `${tenantPath(tenant)}/clusters`;
 
 export const clusterPath = ({ tenant, name }: ClusterName): string =>
   `${clustersPath(tenant)}/${encodeURIComponent(name)}`;

@@ -1,9 +1,11 @@
-import { readFile } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
-import { text as readStream } from 'node:stream/consumers';
-import { isScalar, parseAllDocuments, visit, type Document } from 'yaml';
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { isScalar, parseAllDocuments, parseDocument, visit, type Document } from 'yaml';
 import { describeError, UserError } from '#libs/runtime/errors';
+import { EXIT, Failure } from './exit-codes.ts';
 import { itemPath, typeNamed, type Item } from './resource-types.ts';
+import { decodeText } from './user-files.ts';
 
 const KINDS = ['Prices', 'Version', 'AddOn', 'Template', 'Tenant', 'Cluster'];
 const TEXTS = ['name', 'tenant', 'version', 'release', 'template', 'fromSnapshot'];
@@ -27,9 +29,18 @@ function keepTexts(document: Document): void {
   });
 }
 
+/** The fields in a flag's value. */
+export function parseFields(text: string): object {
+  const document = parseDocument(text);
+  if (document.errors[0]) throw new Failure(EXIT.usage, `That is not JSON or YAML: ${document.errors[0].message}`);
+  keepTexts(document);
+  const fields: unknown = document.toJS();
+  if (typeof fields !== 'object' || !fields) throw new Failure(EXIT.usage, 'Give fields, such as {"ttl": "12h"}.');
+  return fields;
+}
+
 async function withFiles({ manifestsFile, chartFile, ...body }: Item, dir: string): Promise<Item> {
-  if (typeof manifestsFile === 'string')
-    body.manifests = new TextDecoder().decode(await readFile(resolve(dir, manifestsFile)));
+  if (typeof manifestsFile === 'string') body.manifests = decodeText(await readFile(resolve(dir, manifestsFile)));
   if (typeof chartFile === 'string') body.chart = { archive: await readFile(resolve(dir, chartFile), 'base64') };
   return body;
 }
@@ -54,7 +65,7 @@ async function readFileOf(file: string): Promise<Described[]> {
   const described: Described[] = [];
   let place = '';
   try {
-    const text = file === '-' ? await readStream(process.stdin) : new TextDecoder().decode(await readFile(file));
+    const text = decodeText(await (file === '-' ? buffer(process.stdin) : readFile(file)));
     for (const [index, document] of parseAllDocuments(text, { merge: true }).entries()) {
       place = `, document ${index + 1}`;
       if (document.errors[0]) throw document.errors[0];
@@ -68,9 +79,16 @@ async function readFileOf(file: string): Promise<Described[]> {
   return described;
 }
 
+async function filesAt(path: string): Promise<string[]> {
+  if (path === '-' || !(await stat(path).catch(() => undefined))?.isDirectory()) return [path];
+  const names = (await readdir(path)).filter((name) => /^[^.].*\.(ya?ml|json)$/i.test(name));
+  return names.sort().map((name) => join(path, name));
+}
+
 /** All that the files describe, with what others refer to first. */
-export async function readDocuments(files: string[]): Promise<Described[]> {
+export async function readDocuments(paths: string[]): Promise<Described[]> {
+  const files = (await Promise.all(paths.map(filesAt))).flat();
   const described = (await Promise.all(files.map(readFileOf))).flat();
-  if (described.length === 0) throw new UserError(`There is no document in ${files.join(', ')}.`);
+  if (described.length === 0) throw new UserError(`There is no document in ${paths.join(', ')}.`);
   return described.sort((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind));
 }

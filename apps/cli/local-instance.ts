@@ -3,7 +3,8 @@ import { join, resolve } from 'node:path';
 import { readIfPresent, writePrivateFile } from '#libs/runtime/files';
 
 export const DEFAULT_DATA_DIR = join(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'vcm');
-const LAST_STARTED = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'vcm', 'last-started');
+export const CONFIG_DIR = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'vcm');
+const LAST_STARTED = join(CONFIG_DIR, 'last-started');
 
 export const DEFAULT_HELPER_IMAGE = 'busybox:1.37';
 

@@ -1,11 +1,17 @@
 import { Command } from 'commander';
 import { UserError } from '#libs/runtime/errors';
+import { addApiCommand } from './commands/api.ts';
+import { addAuditCommand } from './commands/audit.ts';
 import { addChangeCommands } from './commands/change.ts';
+import { addCompletionCommands } from './commands/completion.ts';
+import { addConnectCommands } from './commands/connect.ts';
 import { addCreateCommand } from './commands/create.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
+import { addExecCommand } from './commands/exec.ts';
 import { addGetCommands } from './commands/get.ts';
 import { addImageCommands } from './commands/images.ts';
 import { addKubeconfigCommand } from './commands/kubeconfig.ts';
+import { addLoginCommands } from './commands/login.ts';
 import { addLogsCommand } from './commands/logs.ts';
 import { addMeteringCommand } from './commands/metering.ts';
 import { addOperationCommands } from './commands/operations.ts';
@@ -13,27 +19,31 @@ import { addCapsuleCommands } from './commands/run.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addSleepCommands } from './commands/sleep.ts';
 import { addUpCommand } from './commands/up.ts';
+import { addUsageCommand } from './commands/usage.ts';
+import { EXIT, Failure } from './exit-codes.ts';
+import { warn } from './output.ts';
+import { PROGRAM } from './program-name.ts';
 
-const program = new Command('vcm')
+const program = new Command(PROGRAM)
   .description('A real Kubernetes cluster for every team, on one shared cluster')
-  .showHelpAfterError('Add --help for the usage.');
+  .showHelpAfterError('Add --help for the usage.')
+  .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, `${PROGRAM}:`)) })
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage))
+  // `create` and `create key` each have a --ttl of their own.
+  .enablePositionalOptions();
 
-for (const add of [
-  addUpCommand,
-  addServeCommand,
-  addCreateCommand,
-  addGetCommands,
-  addChangeCommands,
-  addKubeconfigCommand,
-  addSleepCommands,
-  addOperationCommands,
-  addMeteringCommand,
-  addCapsuleCommands,
-  addLogsCommand,
-  addImageCommands,
-  addDoctorCommand,
-])
-  add(program);
+const GROUPS: Record<string, ((parent: Command) => void)[]> = {
+  'Signing in:': [addLoginCommands],
+  'Making and changing:': [addCreateCommand, addGetCommands, addChangeCommands],
+  'Using a cluster:': [addConnectCommands, addExecCommand, addKubeconfigCommand, addCapsuleCommands],
+  'Looking after a cluster:': [addSleepCommands, addOperationCommands, addLogsCommand],
+  'Reports:': [addUsageCommand, addMeteringCommand, addAuditCommand],
+  'The server:': [addUpCommand, addServeCommand, addImageCommands, addDoctorCommand],
+  'Other:': [addApiCommand, addCompletionCommands],
+};
+
+for (const [heading, adders] of Object.entries(GROUPS)) for (const add of adders) add(program.commandsGroup(heading));
+program.helpCommand('help [command]', 'show the usage of a command');
 
 // A variable that is empty is not set.
 for (const [name, value] of Object.entries(process.env))
@@ -45,6 +55,7 @@ process.stdout.on('error', () => undefined);
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(error instanceof UserError ? `vcm: ${error.message}` : error);
-  process.exit(1);
+  if (error instanceof UserError) warn(error.message);
+  else console.error(error);
+  process.exit(error instanceof Failure ? error.exitCode : EXIT.failed);
 }

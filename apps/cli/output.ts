@@ -1,13 +1,17 @@
 import { Option } from 'commander';
 import type { Cluster } from '#libs/contract/clusters';
+import { PROGRAM } from './program-name.ts';
 import { nameOf, type Item, type ResourceType } from './resource-types.ts';
 
 export interface OutputOptions {
   output: 'table' | 'json' | 'yaml' | 'name';
 }
 
-export const outputOption = (): Option =>
-  new Option('-o, --output <format>', 'how to print it').choices(['table', 'json', 'yaml', 'name']).default('table');
+/** A table, JSON, YAML, and any `others`. */
+export const formatOption = (...others: string[]): Option =>
+  new Option('-o, --output <format>', 'how to print it').choices(['table', 'json', 'yaml', ...others]).default('table');
+
+export const warn = (message: string): void => console.error(`${PROGRAM}: ${message}`);
 
 export async function printValue(value: unknown, format: string): Promise<void> {
   if (format === 'json') return console.log(JSON.stringify(value, undefined, 2));
@@ -33,8 +37,9 @@ const headingOf = (field: string): string =>
     .replace(/At$/, '')
     .replace(/[A-Z]+/g, '-$&')
     .toUpperCase();
-const cellOf = (value: unknown): string =>
-  typeof value === 'string' ? value : (JSON.stringify(value ?? undefined) ?? '');
+// A tenant writes the messages of events, and must not steer the terminal of whoever reads them.
+export const cellOf = (value: unknown): string =>
+  typeof value === 'string' ? value.replace(/\p{Cc}+/gu, ' ') : (JSON.stringify(value ?? undefined) ?? '');
 
 export const printColumns = (fields: string[], items: object[]): void =>
   printTable([fields.map(headingOf), ...items.map((item) => fields.map((field) => cellOf((item as Item)[field])))]);
@@ -42,9 +47,10 @@ export const printColumns = (fields: string[], items: object[]): void =>
 /** As a table, or as names. */
 export function printItems(type: ResourceType, items: Item[], scope: string[], format: string): void {
   const named = items.map((item) => ({ ...item, [type.singular]: nameOf(type, item, scope) }));
-  const order = (item: Item): string => cellOf(type.naming.includes('id') ? item.createdAt : item[type.singular]);
+  const order = (item: Item): string =>
+    cellOf(item.lastSeen ?? (type.naming.includes('id') ? item.createdAt : item[type.singular]));
   named.sort((one, other) => order(one).localeCompare(order(other)));
-  if (format === 'name') for (const item of named) console.log(item[type.singular]);
+  if (format === 'name') for (const item of named) console.log(cellOf(item[type.singular]));
   else printColumns([type.singular, ...type.columns], named);
 }
 

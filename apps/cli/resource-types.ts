@@ -1,4 +1,4 @@
-import { UserError } from '#libs/runtime/errors';
+import { EXIT, Failure } from './exit-codes.ts';
 
 export type Item = Record<string, unknown>;
 
@@ -75,11 +75,30 @@ export const RESOURCE_TYPES = [
     'username role expiresAt',
   ),
   type('namespace', 'TENANT/CLUSTER/NAME', [undefined, undefined, `${C}/namespaces`], undefined, 'name', 'superName'),
+  type(
+    'pod',
+    'TENANT/CLUSTER/NAMESPACE/NAME',
+    [undefined, undefined, `${C}/pods`],
+    undefined,
+    'namespace name',
+    'ready containers status restarts createdAt',
+  ),
+  type(
+    'event',
+    'TENANT/CLUSTER/NAMESPACE/OBJECT',
+    [undefined, undefined, `${C}/events`],
+    undefined,
+    'namespace object',
+    'lastSeen type reason count message',
+  ),
   type('administrator', 'ID', ['/administrators'], '/administrators/{0}', 'id', 'kind subject'),
   type('platform-key', 'ID', ['/keys'], '/keys/{0}', 'id', 'name expiresAt'),
 ];
 
-export const pathWith = (pattern: string, parts: string[]): string =>
+/** There is one set of them, with no name. */
+export const PRICES = 'prices';
+
+const pathWith = (pattern: string, parts: string[]): string =>
   pattern.replace(/\{(\d)\}/g, (_all, index: string) => encodeURIComponent(parts[Number(index)] ?? ''));
 
 export const arityOf = ({ usage }: ResourceType): number => usage.split('/').length;
@@ -89,14 +108,15 @@ export function typeNamed(word: string): ResourceType {
     [singular, `${singular}s`].includes(word.toLowerCase().replace('addon', 'add-on')),
   );
   if (found) return found;
-  throw new UserError(
+  throw new Failure(
+    EXIT.usage,
     `There is no type "${word}". Name a cluster as TENANT/NAME, or one of ${RESOURCE_TYPES.map(({ singular }) => singular).join(', ')}.`,
   );
 }
 
 export function partsOf(name: string | undefined): string[] {
   const parts = name?.split('/') ?? [];
-  if (parts.some((part) => /^\.{0,2}$/.test(part))) throw new UserError(`"${name}" is no name.`);
+  if (parts.some((part) => /^\.{0,2}$/.test(part))) throw new Failure(EXIT.usage, `"${name}" is no name.`);
   return parts;
 }
 
@@ -106,9 +126,16 @@ export const targetOf = (first: string, second?: string): { type: ResourceType; 
     ? { type: CLUSTERS, parts: partsOf(first) }
     : { type: typeNamed(first), parts: partsOf(second) };
 
+export function listPath({ lists, singular }: ResourceType, scope: string[]): string {
+  const pattern = lists[scope.length];
+  if (pattern) return pathWith(pattern, scope);
+  const scopes = ['nothing more', 'TENANT', 'TENANT/CLUSTER'].filter((_scope, index) => lists[index]);
+  throw new Failure(EXIT.usage, `To list ${singular}s, give ${scopes.join(' or ')}.`);
+}
+
 export function itemPath(kind: ResourceType, parts: string[]): string {
-  if (!kind.item) throw new UserError(`${kind.singular}s can only be listed.`);
-  if (parts.length !== arityOf(kind)) throw new UserError(`Name a ${kind.singular} as ${kind.usage}.`);
+  if (!kind.item) throw new Failure(EXIT.usage, `${kind.singular}s can only be listed.`);
+  if (parts.length !== arityOf(kind)) throw new Failure(EXIT.usage, `Name a ${kind.singular} as ${kind.usage}.`);
   return pathWith(kind.item, parts);
 }
 

@@ -15,10 +15,10 @@ export const port = (text: string): number => Number(checked(isPort, 'Give a por
 export const address = checked(isIP, 'Give an IP address.');
 export const httpsUrl = (text: string): string =>
   checked(() => URL.parse(text)?.protocol === 'https:', 'Give an https:// address.')(text).replace(/\/+$/, '');
-const issuerUrl = checked(
-  (text) => URL.canParse(text) && /^(https:\/\/|http:\/\/(127\.0\.0\.1|localhost)(:\d+)?(\/|$))/.test(text),
-  'Give an https:// address.',
-);
+/** Whether a secret that is sent there stays off the network, or is encrypted. */
+export const isSafeAddress = (text: string): boolean =>
+  URL.canParse(text) && /^(https:\/\/|http:\/\/(127\.0\.0\.1|localhost)(:\d+)?(\/|$))/.test(text);
+const issuerUrl = checked(isSafeAddress, 'Give an https:// address.');
 const days = (text: string): number =>
   Number(checked(() => /^[1-9]\d{0,4}$/.test(text), 'Give a whole number of days.')(text));
 const seconds = (text: string): number =>

@@ -3,13 +3,16 @@ import type { Cluster } from '#libs/contract/clusters';
 import { hasSettled } from '#libs/contract/settled';
 import { UserError } from '#libs/runtime/errors';
 import { ApiError, type ApiClient } from './api-client.ts';
-import { clusterPath } from './cluster-name.ts';
+import { clusterPath, fullName } from './cluster-name.ts';
+import { EXIT, Failure } from './exit-codes.ts';
 import { progressOf } from './output.ts';
+import { withProgress } from './progress.ts';
 
 const STEP_SECONDS = 1;
 
 export interface WaitOptions {
   wait: number;
+  signal?: AbortSignal;
 }
 
 function parseSeconds(text: string): number {
@@ -23,23 +26,25 @@ export const waitOption = (seconds = 120): Option =>
     .default(seconds);
 
 /** Follows a cluster until it is as wanted, and tells what is in the way. Undefined once it is gone. */
-export async function settle(api: ApiClient, first: Cluster, { wait }: WaitOptions): Promise<Cluster | undefined> {
+export function settle(api: ApiClient, first: Cluster, { wait, signal }: WaitOptions): Promise<Cluster | undefined> {
   const deadline = Date.now() + wait * 1000;
-  const told = new Set<string>();
-  let cluster = first;
-  while (wait > 0 && !hasSettled(cluster)) {
-    const seconds = Math.min(STEP_SECONDS, (deadline - Date.now()) / 1000);
-    if (seconds <= 0)
-      throw new UserError(`${cluster.tenant}/${cluster.name} is still ${cluster.phase}. The server keeps at it.`);
-    try {
-      cluster = await api.call('GET', `${clusterPath(cluster)}?wait=${seconds}`);
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 404 && first.phase === 'Deleting') return undefined;
-      throw error;
+  return withProgress(`${fullName(first)}, which is ${first.phase}`, async (tell) => {
+    let cluster = first;
+    while (wait > 0 && !hasSettled(cluster)) {
+      signal?.throwIfAborted();
+      const seconds = Math.min(STEP_SECONDS, (deadline - Date.now()) / 1000);
+      if (seconds <= 0)
+        throw new Failure(EXIT.timedOut, `${fullName(cluster)} is still ${cluster.phase}. The server keeps at it.`);
+      try {
+        cluster = await api.call('GET', `${clusterPath(cluster)}?wait=${seconds}`);
+      } catch (error) {
+        if (error instanceof ApiError && error.status === 404 && first.phase === 'Deleting') return undefined;
+        throw error;
+      }
+      for (const obstacle of progressOf(cluster)) tell(obstacle);
     }
-    for (const obstacle of progressOf(cluster)) if (told.size < told.add(obstacle).size) console.error(obstacle);
-  }
-  return cluster;
+    return cluster;
+  });
 }
 
 /** Also throws if the operation that was under way, or an add-on, has failed. */
@@ -50,7 +55,7 @@ export async function settleOrFail(api: ApiClient, first: Cluster, options: Wait
   const failed = options.wait > 0 && addOns.find(({ state }) => state === 'Failed');
   if (failed)
     throw new UserError(
-      `The add-on ${failed.name} of ${cluster.tenant}/${cluster.name} has failed, and is being retried: ${failed.message}`,
+      `The add-on ${failed.name} of ${fullName(cluster)} has failed, and is being retried: ${failed.message}`,
     );
   return cluster;
 }

@@ -85,7 +85,7 @@ describe('vcm up', () => {
     const { code, stderr } = await vcm.cli(['up', `--data-dir=${other}`, ...(await freePorts()), ...flags], env);
     expect(stderr).toMatch(message);
     expect(stderr).not.toContain('    at ');
-    expect(code).toBe(1);
+    expect(code).toBe(stderr.includes('Add --help') ? 2 : 1);
     expect(existsSync(other)).toBe(false);
     expect((await vcm.call('GET', `${CLUSTERS}/dev`)).phase).toBe('Running');
   }

@@ -115,7 +115,7 @@ test('the CLI creates, lists, shows and deletes a cluster', async () => {
   expect((await vcm.cli(['kubeconfig', 'team-c/ci', '--role', 'view'])).stdout).toContain('kind: Config');
   expect((await vcm.cli(['delete', 'team-c/ci'])).stdout).toBe('team-c/ci is deleted.\n');
   expect(await vcm.cli(['get', 'team-c/ci'])).toMatchObject({
-    code: 1,
+    code: 4,
     stderr: expect.stringContaining('no cluster "ci"'),
   });
 });

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import type { Cluster } from '#libs/contract/clusters';
-import { UserError } from '#libs/runtime/errors';
 import { ApiClient, ApiError, clientCommand, type ClientOptions } from '../api-client.ts';
-import { CLUSTERS, itemPath, targetOf } from '../resource-types.ts';
+import { CLUSTERS, itemPath, PRICES, targetOf } from '../resource-types.ts';
 import { settle, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
 
 type Options = ClientOptions & WaitOptions;
@@ -24,16 +23,18 @@ async function apply(options: Options & { filename: string[] }): Promise<void> {
 
 async function patch(first: string, second: string | undefined, options: Options & { patch: string }): Promise<void> {
   const { type, parts } = targetOf(first, second);
-  const { errors, contents } = (await import('yaml')).parseDocument(options.patch);
-  if (errors[0] || !contents)
-    throw new UserError(`The patch is not JSON or YAML: ${errors[0]?.message ?? 'it is empty'}`);
+  const fields = (await import('../documents.ts')).parseFields(options.patch);
   const api = await ApiClient.open(options);
-  const changed = await api.call('PATCH', itemPath(type, parts), contents.toJSON() as object);
+  const changed = await api.call('PATCH', itemPath(type, parts), fields);
   if (type === CLUSTERS) await settleOrFail(api, changed as Cluster, options);
   console.log(`${type.singular} ${parts.join('/')} configured`);
 }
 
 async function remove(first: string, second: string | undefined, options: Options): Promise<void> {
+  if (first === PRICES && second === undefined) {
+    await (await ApiClient.open(options)).send('DELETE', '/prices');
+    return console.log('The prices are deleted.');
+  }
   const { type, parts } = targetOf(first, second);
   const path = itemPath(type, parts);
   const api = await ApiClient.open(options);
@@ -50,7 +51,10 @@ export function addChangeCommands(program: Command): void {
       .argument('[name]')
       .addOption(waitOption());
   clientCommand(program, 'apply', 'create or update tenants, clusters, templates, add-ons, versions and prices')
-    .requiredOption('-f, --filename <file...>', 'YAML of one or more documents; - is standard input')
+    .requiredOption(
+      '-f, --filename <file...>',
+      'YAML of one or more documents, or a directory of such files; - is standard input',
+    )
     .addOption(waitOption())
     .action(apply);
   naming(clientCommand(program, 'patch', 'change some fields of a cluster, a tenant, a member or a version'))

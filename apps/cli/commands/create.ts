@@ -4,9 +4,12 @@ import { isOnPath } from '#setup/commands';
 import { KUBECTL, programPath } from '#setup/programs';
 import { ApiClient, ApiError, clientCommand, type ClientOptions } from '../api-client.ts';
 import { clustersPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
+import { issueKubeconfig } from '../kubeconfigs.ts';
 import { shellWord } from '../output.ts';
+import { PROGRAM } from '../program-name.ts';
 import { asNumberOrText, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
-import { fetchKubeconfig, saveKubeconfig } from './kubeconfig.ts';
+import { addGrantCommands } from './grants.ts';
+import { saveKubeconfig } from './kubeconfig.ts';
 
 export type CreateOptions = ClientOptions &
   WaitOptions &
@@ -42,7 +45,7 @@ async function create(cluster: ClusterName, options: CreateOptions): Promise<voi
   const api = await ApiClient.open(options);
   const created = await createWithTenant(api, cluster, options);
   const file = options.file ?? `${cluster.tenant}.${cluster.name}.kubeconfig`;
-  const path = await saveKubeconfig(file, await fetchKubeconfig(api, cluster));
+  const path = await saveKubeconfig(file, (await issueKubeconfig(api, cluster)).text);
   const settled = await settleOrFail(api, created, options);
   console.log(`${cluster.tenant}/${cluster.name} is ${settled.phase}, on Kubernetes ${created.release}. To use it:\n`);
   if (!isOnPath('kubectl')) console.log(`  export PATH=${shellWord(programPath(KUBECTL))}:"$PATH"`);
@@ -52,15 +55,16 @@ async function create(cluster: ClusterName, options: CreateOptions): Promise<voi
 export function addCreateCommand(program: Command): void {
   const command = clientCommand(program, 'create', 'create a cluster, and its tenant if need be, and save a kubeconfig')
     .argument('<tenant/name>', 'the cluster', parseClusterName)
-    .option('--file <path>', 'where to save the kubeconfig; by default TENANT.NAME.kubeconfig');
+    .option('--file <path>', 'where to save the kubeconfig; by default TENANT.NAME.kubeconfig')
+    .option('--ttl <duration>', 'delete it after this long, such as 12h', asNumberOrText);
   withCreationOptions(command).addOption(waitOption()).action(create);
+  addGrantCommands(command);
 }
 
 export const withCreationOptions = (command: Command): Command =>
   command
     .option('--version <minor>', 'the Kubernetes version, such as 1.33')
-    .option('--template <name>', 'one that "vcm get templates" lists')
+    .option('--template <name>', `one that "${PROGRAM} get templates" lists`)
     .option('--from-snapshot <id>', 'start with the objects of this snapshot')
-    .option('--ttl <duration>', 'delete it after this long, such as 12h', asNumberOrText)
     .option('--node-view <view>', 'used, nodeless or dedicated')
     .option('--high-availability', 'three members of etcd and two API servers');

@@ -1,14 +1,17 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { Cluster } from '#libs/contract/clusters';
-import { UserError } from '#libs/runtime/errors';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
-import { outputOption, printItems, printValue, progressOf, type OutputOptions } from '../output.ts';
+import { EXIT, Failure } from '../exit-codes.ts';
+import { cellOf, formatOption, printItems, printValue, progressOf, type OutputOptions } from '../output.ts';
+import { PROGRAM } from '../program-name.ts';
 import {
   arityOf,
   CLUSTERS,
   itemPath,
+  listPath,
   nameOf,
-  pathWith,
+  PRICES,
   RESOURCE_TYPES,
   targetOf,
   type Item,
@@ -17,12 +20,7 @@ import {
 
 type Options = ClientOptions & OutputOptions & { watch?: boolean };
 
-function listPath({ lists, singular }: ResourceType, scope: string[]): string {
-  const pattern = lists[scope.length];
-  if (pattern) return pathWith(pattern, scope);
-  const scopes = ['nothing more', 'TENANT', 'TENANT/CLUSTER'].filter((_scope, index) => lists[index]);
-  throw new UserError(`To list ${singular}s, give ${scopes.join(' or ')}.`);
-}
+const POLL_MS = 2000;
 
 async function list(api: ApiClient, type: ResourceType, scope: string[], { output }: Options): Promise<void> {
   const items = await api.list<Item>(listPath(type, scope));
@@ -30,7 +28,7 @@ async function list(api: ApiClient, type: ResourceType, scope: string[], { outpu
   else if (items.length > 0) printItems(type, items, scope, output);
   else
     console.error(
-      `There are no ${type.singular}s.${type === CLUSTERS ? ' Make one with "vcm create TENANT/NAME".' : ''}`,
+      `There are no ${type.singular}s.${type === CLUSTERS ? ` Make one with "${PROGRAM} create TENANT/NAME".` : ''}`,
     );
 }
 
@@ -42,7 +40,7 @@ async function read(api: ApiClient, type: ResourceType, parts: string[]): Promis
   const found = (await api.list<Item>(listPath(type, scope))).find(
     (item) => nameOf(type, item, scope) === parts.join('/'),
   );
-  if (!found) throw new UserError(`There is no ${type.singular} ${parts.join('/')}.`);
+  if (!found) throw new Failure(EXIT.notFound, `There is no ${type.singular} ${parts.join('/')}.`);
   return found;
 }
 
@@ -56,43 +54,69 @@ async function show(api: ApiClient, type: ResourceType, parts: string[], { outpu
     console.log(`The last ${cluster.operation.type} failed: ${cluster.operation.message}`);
 }
 
-async function watch(api: ApiClient, parts: string[], { output }: Options): Promise<void> {
+/** Prints one change of a watch. */
+async function printChange(item: Item, isDeleted: boolean, cells: string[], output: string): Promise<void> {
+  if (output === 'table') return console.log(cells.join('   '));
+  if (output === 'name') return console.log(cells[0]);
+  if (output === 'yaml') console.log('---');
+  await printValue({ ...item, ...(isDeleted && { deleted: true }) }, output);
+}
+
+async function watchClusters(api: ApiClient, parts: string[], { output }: Options): Promise<void> {
   const last = new Map<string, string>();
   for await (const { cluster, isDeleted } of api.clusterEvents()) {
     const name = nameOf(CLUSTERS, cluster, []);
-    const line = [
-      name,
-      cluster.version,
-      isDeleted ? 'Deleted' : cluster.phase,
-      ...progressOf(cluster).slice(0, 1),
-    ].join('   ');
-    const shown = output === 'table' ? line : JSON.stringify([cluster, isDeleted]);
+    const cells = [name, cluster.version, isDeleted ? 'Deleted' : cluster.phase, ...progressOf(cluster).slice(0, 1)];
+    const shown = JSON.stringify(output === 'table' ? cells : [cluster, isDeleted]);
     if (parts.some((part, index) => part !== name.split('/')[index]) || last.get(cluster.id) === shown) continue;
     last.set(cluster.id, shown);
-    if (output === 'yaml') console.log('---');
-    if (output === 'table' || output === 'name') console.log(output === 'name' ? name : line);
-    else await printValue({ ...cluster, ...(isDeleted && { deleted: true }) }, output);
+    await printChange(cluster, isDeleted, cells, output);
+  }
+}
+
+/** Only clusters have a stream of events, so the others are read again and again. */
+async function poll(
+  type: ResourceType,
+  scope: string[],
+  load: () => Promise<Item[]>,
+  { output }: Options,
+): Promise<void> {
+  const nameCell = (item: Item): string => cellOf(nameOf(type, item, scope));
+  for (let before = new Map<string, Item>(); ; await sleep(POLL_MS)) {
+    const items = await load();
+    const names = new Set(items.map(nameCell));
+    const now = new Map(items.map((item) => [JSON.stringify(item), item]));
+    for (const [state, item] of now) {
+      const cells = [nameCell(item), ...type.columns.map((field) => cellOf(item[field]))];
+      if (!before.has(state)) await printChange(item, false, cells, output);
+    }
+    for (const item of before.values())
+      if (!names.has(nameCell(item))) await printChange(item, true, [nameCell(item), 'Deleted'], output);
+    before = now;
   }
 }
 
 async function get(first: string, second: string | undefined, options: Options): Promise<void> {
+  if (first === PRICES && second === undefined)
+    return printValue(await (await ApiClient.open(options)).call('GET', '/prices'), options.output);
   const { type, parts } = targetOf(first, second);
-  if (options.watch && type !== CLUSTERS) throw new UserError('Only clusters can be watched.');
   const api = await ApiClient.open(options);
-  if (options.watch) return watch(api, parts, options);
   const isOne = parts.length === arityOf(type) && (first === type.singular || !type.lists[parts.length]);
-  await (isOne ? show : list)(api, type, parts, options);
+  if (!options.watch) return (isOne ? show : list)(api, type, parts, options);
+  if (type === CLUSTERS) return watchClusters(api, parts, options);
+  const load = async (): Promise<Item[]> => (isOne ? [await read(api, type, parts)] : api.list(listPath(type, parts)));
+  return poll(type, parts, load, options);
 }
 
 export function addGetCommands(program: Command): void {
   const reading = (usage: string, description: string): Command =>
     clientCommand(program, usage, description)
-      .addOption(outputOption())
-      .option('-w, --watch', 'go on printing clusters as they change');
+      .addOption(formatOption('name'))
+      .option('-w, --watch', 'go on printing changes');
   reading('get', 'show one thing, or list those of a type')
     .argument(
       '<type>',
-      `a cluster's TENANT/NAME, or one of ${RESOURCE_TYPES.map(({ singular }) => `${singular}s`).join(', ')}`,
+      `a cluster's TENANT/NAME, or one of ${RESOURCE_TYPES.map(({ singular }) => `${singular}s`).join(', ')}, ${PRICES}`,
     )
     .argument('[name]', 'of one, or the tenant or the cluster to list')
     .action(get);

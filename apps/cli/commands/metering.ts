@@ -1,7 +1,8 @@
 import { Option, type Command } from 'commander';
 import type { Metering } from '#libs/contract/metering';
 import { ApiClient, clientCommand, queryOf, type ClientOptions } from '../api-client.ts';
-import { printColumns, printValue } from '../output.ts';
+import { tenantPath } from '../cluster-name.ts';
+import { formatOption, printColumns, printValue } from '../output.ts';
 
 type Options = ClientOptions & { from?: string; to?: string; by: string; cluster?: string; output: string };
 
@@ -10,7 +11,7 @@ async function metering(tenant: string | undefined, options: Options): Promise<v
   const query = queryOf({ from, to, by, cluster, format: output === 'csv' ? 'csv' : 'json' });
   const reply = await (
     await ApiClient.open(options)
-  ).send('GET', `${tenant ? `/tenants/${encodeURIComponent(tenant)}` : ''}/metering?${query}`);
+  ).send('GET', `${tenant ? tenantPath(tenant) : ''}/metering?${query}`);
   if (output === 'csv') return void process.stdout.write(await reply.text());
   const report = (await reply.json()) as Metering;
   if (output !== 'table') await printValue(report, output);
@@ -28,8 +29,6 @@ export function addMeteringCommand(program: Command): void {
         .default('cluster'),
     )
     .option('--cluster <name>', 'only this one')
-    .addOption(
-      new Option('-o, --output <format>', 'how to print it').choices(['table', 'json', 'yaml', 'csv']).default('table'),
-    )
+    .addOption(formatOption('csv'))
     .action(metering);
 }

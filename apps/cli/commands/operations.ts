@@ -4,6 +4,8 @@ import type { Snapshot } from '#libs/contract/snapshots';
 import { UserError } from '#libs/runtime/errors';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
 import { clusterPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
+import { EXIT, Failure } from '../exit-codes.ts';
+import { withProgress } from '../progress.ts';
 import { asNumberOrText, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
 
 type Options = ClientOptions & WaitOptions;
@@ -26,11 +28,13 @@ async function snapshot(name: ClusterName, options: Options): Promise<void> {
   const api = await ApiClient.open(options);
   const deadline = Date.now() + options.wait * 1000;
   let taken = await api.call<Snapshot>('POST', `${clusterPath(name)}/snapshots`);
-  while (taken.state === 'Pending' && Date.now() < deadline)
-    taken = await api.call('GET', `/tenants/${name.tenant}/snapshots/${taken.id}?wait=5`);
+  await withProgress(`the snapshot ${taken.id}`, async () => {
+    while (taken.state === 'Pending' && Date.now() < deadline)
+      taken = await api.call('GET', `/tenants/${name.tenant}/snapshots/${taken.id}?wait=5`);
+  });
   if (taken.state === 'Failed') throw new UserError(`The snapshot failed: ${taken.message}`);
   if (taken.state === 'Pending' && options.wait > 0)
-    throw new UserError(`The snapshot ${taken.id} is still being taken.`);
+    throw new Failure(EXIT.timedOut, `The snapshot ${taken.id} is still being taken.`);
   console.log(taken.id);
 }
 

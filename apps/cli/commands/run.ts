@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { constants } from 'node:os';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidArgumentError, Option, type Command } from 'commander';
@@ -8,6 +7,8 @@ import type { Cluster } from '#libs/contract/clusters';
 import { UserError } from '#libs/runtime/errors';
 import { ApiClient, clientCommand, queryOf, type ClientOptions } from '../api-client.ts';
 import { clusterPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
+import { exitCodeOfSignal } from '../exit-codes.ts';
+import { withProgress } from '../progress.ts';
 import { itemPath, partsOf, typeNamed } from '../resource-types.ts';
 import { asNumberOrText, waitOption, type WaitOptions } from '../waiting.ts';
 
@@ -41,12 +42,11 @@ async function printLogs(api: ApiClient, path: string, query: Record<string, str
 
 async function started(api: ApiClient, path: string, first: Capsule, { wait }: WaitOptions): Promise<Capsule> {
   let capsule = first;
-  for (
-    const deadline = Date.now() + wait * 1000;
-    capsule.state === 'Pending' && !capsule.message && Date.now() < deadline;
-  ) {
-    capsule = await api.call('GET', `${path}?wait=5`);
-  }
+  const deadline = Date.now() + wait * 1000;
+  await withProgress(`${first.name} to start`, async () => {
+    while (capsule.state === 'Pending' && !capsule.message && Date.now() < deadline)
+      capsule = await api.call('GET', `${path}?wait=5`);
+  });
   if (capsule.state === 'Pending' && wait > 0)
     throw new UserError(`${capsule.name} does not start: ${capsule.message ?? 'it is still Pending'}`);
   return capsule;
@@ -81,7 +81,7 @@ async function run(image: string, command: string[], options: RunOptions): Promi
     return console.log(`${cluster.tenant}/${cluster.name}/${(await started(api, path, created, options)).name}`);
   const remove = (): Promise<unknown> => api.send('DELETE', path);
   for (const signal of ['SIGINT', 'SIGTERM'] as const)
-    process.once(signal, () => void remove().finally(() => process.exit(128 + constants.signals[signal])));
+    process.once(signal, () => void remove().finally(() => process.exit(exitCodeOfSignal(signal))));
   process.exitCode = await started(api, path, created, options)
     .then(() => attach(api, path))
     .finally(remove);
