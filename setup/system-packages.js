@@ -21,6 +21,7 @@ export const NODE_PACKAGES = {
 
 /** @type {Packages} */
 export const TEST_PACKAGES = {
+  chromium: () => isOnPath('chromium'),
   curl: () => isOnPath('curl'),
   'python3-kubernetes': () => existsSync('/usr/lib/python3/dist-packages/kubernetes'),
 };

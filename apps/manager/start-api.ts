@@ -22,6 +22,7 @@ import { observeRequests } from './http/observe.ts';
 import { serveOpenApi } from './http/openapi.ts';
 import { LARGEST_BODY_BYTES, ProblemFilter, sendProblem } from './http/problem-filter.ts';
 import { Problem } from './http/problem.ts';
+import { serveConsole } from './http/serve-console.ts';
 import { validationPipe } from './http/validation.ts';
 import { ManagerModule } from './manager.module.ts';
 import { Settings } from './settings.ts';
@@ -102,6 +103,7 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable & {
   observeRequests(adapter.getInstance(), registry, log);
   recordChanges(adapter.getInstance(), audit);
   serveOpenApi(app);
+  serveConsole(adapter.getInstance(), settings.oidc);
   await app.init();
   await adapter.getInstance().ready();
   const close = drainerOf(app.getHttpServer(), options.drain);
