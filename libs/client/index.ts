@@ -3,7 +3,10 @@ import type { paths } from './schema.ts';
 
 export type { components, operations, paths } from './schema.ts';
 
-export type Client = FetchClient<paths>;
+// Any other reply is read with `parseAs`, which gives it its type.
+type Json = 'application/json' | 'application/problem+json';
+
+export type Client = FetchClient<paths, Json>;
 
 export interface Options extends Omit<ClientOptions, 'baseUrl'> {
   /** The manager's address. */
@@ -14,7 +17,7 @@ export interface Options extends Omit<ClientOptions, 'baseUrl'> {
 
 /** A client of the REST API, typed by its OpenAPI document. It runs in Node and in a browser. */
 export function createClient({ url, token, ...options }: Options): Client {
-  const client = createFetchClient<paths>({ ...options, baseUrl: url });
+  const client = createFetchClient<paths, Json>({ ...options, baseUrl: url });
   client.use({
     async onRequest({ request }) {
       const current = typeof token === 'function' ? await token() : token;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { name, text } from './common.ts';
+import { giveExample } from './examples.ts';
 
 export const LARGEST_ADD_ON_BYTES = 8 * 2 ** 20;
 
@@ -25,9 +26,11 @@ export const addOnContent = z
   })
   .refine((content) => !content.manifests !== !content.chart, 'Give either manifests or chart');
 export type AddOnContent = z.infer<typeof addOnContent>;
+giveExample(addOnContent, { manifests: 'apiVersion: v1\nkind: Namespace\nmetadata:\n  name: tools\n' });
 
 export const addOn = z.object({ name: z.string(), version: z.string(), type: z.enum(['manifests', 'chart']) });
 export type AddOn = z.infer<typeof addOn>;
+giveExample(addOn, { name: 'tools', version: '1.0.0', type: 'manifests' });
 
 /** How a template uses one. */
 export const addOnUse = z.strictObject({

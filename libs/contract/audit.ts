@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { moment, name, pageQuery, text } from './common.ts';
+import { EXAMPLE_TIME, giveExample } from './examples.ts';
 
 const source = z.enum(['manager', 'gateway', 'gitops', 'expiry']);
 const time = z.iso.datetime({ offset: true }).optional();
@@ -36,3 +37,16 @@ export const auditEvent = z.object({
   detail: z.string().nullable(),
 });
 export type AuditEvent = z.infer<typeof auditEvent>;
+giveExample(auditEvent, {
+  id: '1042',
+  at: EXAMPLE_TIME,
+  source: 'manager',
+  actor: 'key:f6t2m8qc4z',
+  address: '192.0.2.7',
+  tenant: 'team-a',
+  cluster: 'dev',
+  action: 'POST',
+  path: '/v1/tenants/team-a/clusters',
+  status: 201,
+  detail: '{"name":"dev"}',
+});

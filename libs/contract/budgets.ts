@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { parseQuantity, QUANTITY } from '#libs/kube/quantity';
 import { name } from './common.ts';
+import { giveExample } from './examples.ts';
 
 const HELP = 'Give a number, or a quantity such as "500m" or "8Gi"';
 
@@ -46,6 +47,12 @@ export const usage = z.object({
   clusters: z.array(z.object({ name, quota: amounts, used: amounts })),
 });
 export type Usage = z.infer<typeof usage>;
+const used = { cpu: 1.5, memory: 2 ** 30, pods: 3, namespaces: 2 };
+giveExample(usage, {
+  budget: DEFAULT_BUDGET,
+  used: { ...each(0), ...used, clusters: 1 },
+  clusters: [{ name: 'dev', quota: { cpu: 8 }, used }],
+});
 
 /** `sign` is -1 to subtract. Rounded, so that thousandths of a core never drift. */
 export function addAmounts(base: Amounts, change: Amounts, sign = 1): Amounts {

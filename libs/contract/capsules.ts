@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { parseQuantity, QUANTITY } from '#libs/kube/quantity';
 import { moment, name, text } from './common.ts';
+import { EXAMPLE_TIME, giveExample, textLike } from './examples.ts';
 
 const word = z
   .string('Give text, in quotes')
@@ -41,7 +42,7 @@ const container = z.strictObject({
 
 const volume = z.strictObject({
   name: name.max(20),
-  mountPath: text(1000).startsWith('/', 'Give a path from /').describe('In every container'),
+  mountPath: text(1000).regex(/^\//, 'Give a path from /').describe('In every container'),
   size: amount('Gi', 'Give GiB, or a quantity such as "500Mi"')
     .optional()
     .describe('With it, the volume lasts until the capsule is deleted. Without, until it stops'),
@@ -54,6 +55,7 @@ export const createCapsule = z.strictObject({
   restart: z.enum(['Never', 'OnFailure', 'Always']).default('Never'),
 });
 export type CreateCapsule = z.infer<typeof createCapsule>;
+giveExample(createCapsule, { name: 'web', containers: [{ image: 'nginx:1.29', cpu: '250m', ports: [80] }] });
 
 export const capsule = z.object({
   name: z.string(),
@@ -74,6 +76,15 @@ export const capsule = z.object({
   createdAt: moment,
 });
 export type Capsule = z.infer<typeof capsule>;
+giveExample(capsule, {
+  name: 'web',
+  state: 'Running',
+  address: '10.244.0.12',
+  host: 'web.default.svc.cluster.local',
+  restart: 'Never',
+  containers: [{ name: 'main', image: 'nginx:1.29', state: 'Running', restarts: 0 }],
+  createdAt: EXAMPLE_TIME,
+});
 
 export const capsuleLogQuery = z.strictObject({
   container: name.optional().describe('By default the first'),
@@ -81,6 +92,7 @@ export const capsuleLogQuery = z.strictObject({
   lines: z.coerce.number().int().min(1).max(1e6).optional().describe('How many of the last lines'),
 });
 export type CapsuleLogQuery = z.infer<typeof capsuleLogQuery>;
+export const capsuleLog = textLike('Configuration complete; ready for start up\n');
 
 export const execRequest = z.strictObject({
   command,
@@ -89,6 +101,8 @@ export const execRequest = z.strictObject({
   timeout: z.number().positive().max(600).default(60).describe('Seconds'),
 });
 export type ExecRequest = z.infer<typeof execRequest>;
+giveExample(execRequest, { command: ['echo', 'hello'], timeout: 10 });
 
 export const execResult = z.object({ stdout: z.string(), stderr: z.string(), exitCode: z.int() });
 export type ExecResult = z.infer<typeof execResult>;
+giveExample(execResult, { stdout: 'hello\n', stderr: '', exitCode: 0 });

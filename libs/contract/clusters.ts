@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { addOnStatus } from './add-ons.ts';
 import { amounts, quota } from './budgets.ts';
 import { duration, id, moment, name, text } from './common.ts';
+import { EXAMPLE_TIME, giveExample, textLike } from './examples.ts';
 import { operation } from './operations.ts';
 import { nodeView } from './placement.ts';
 import { shownSleepPolicy, sleepPolicy } from './sleep.ts';
@@ -24,6 +25,7 @@ export const updateCluster = z.strictObject({
   quota: quota.optional().describe("The most that it may have of its tenant's budget. Replaces the whole quota"),
 });
 export type UpdateCluster = z.infer<typeof updateCluster>;
+giveExample(updateCluster, { sleepPolicy: { afterIdle: '2h' }, ttl: '7d' });
 
 export const putCluster = z.strictObject({
   template: name.optional().describe('It cannot be changed'),
@@ -33,9 +35,11 @@ export const putCluster = z.strictObject({
   ...updateCluster.shape,
 });
 export type PutCluster = z.infer<typeof putCluster>;
+giveExample(putCluster, { version: '1.34', description: 'For development', labels: { stage: 'dev' } });
 
 export const createCluster = z.strictObject({ name, ...putCluster.shape });
 export type CreateCluster = z.infer<typeof createCluster>;
+giveExample(createCluster, { name: 'preview', version: '1.34', ttl: '12h', quota: { cpu: 8, memory: '16Gi' } });
 
 export const phase = z.enum(['Pending', 'Running', 'Updating', 'Sleeping', 'Deleting']);
 export type Phase = z.infer<typeof phase>;
@@ -75,6 +79,30 @@ export const cluster = z.object({
   createdAt: moment,
 });
 export type Cluster = z.infer<typeof cluster>;
+const clusterExample = giveExample(cluster, {
+  name: 'dev',
+  tenant: 'team-a',
+  id: 'k3x9w2p7db',
+  version: '1.34',
+  release: '1.34.3',
+  phase: 'Running',
+  conditions: [{ type: 'ControlPlaneReady', status: 'True', reason: 'Ready', since: EXAMPLE_TIME }],
+  server: 'https://vcm.example.com:8443/clusters/k3x9w2p7db',
+  highAvailability: false,
+  nodeView: 'used',
+  description: 'For development',
+  labels: { stage: 'dev' },
+  quota: { cpu: 8 },
+  sleepPolicy: { afterIdle: 1800, stopWorkloads: false, force: false },
+  addOns: [],
+  deletionProtection: false,
+  createdAt: EXAMPLE_TIME,
+});
+
+export const clusterEvents = textLike(
+  `event: cluster\ndata: ${JSON.stringify(clusterExample)}\n\nevent: synced\ndata: {}\n\n`,
+);
 
 export const namespaceMapping = z.object({ name: z.string(), superName: z.string() });
 export type NamespaceMapping = z.infer<typeof namespaceMapping>;
+giveExample(namespaceMapping, { name: 'default', superName: 'vc-k3x9w2p7db-default' });

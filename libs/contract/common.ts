@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { exampleOf, giveExample } from './examples.ts';
 
 export const LONGEST_WAIT_SECONDS = 600;
 
@@ -63,8 +64,11 @@ export interface Page<Item> {
   next?: string;
 }
 
-export const pageOf = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
-  z.object({ items: z.array(item), next: z.string().optional() });
+export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  const page = z.object({ items: z.array(item), next: z.string().optional() });
+  giveExample(page, { items: [exampleOf(item)] });
+  return page;
+}
 
 /** RFC 9457. */
 export const problem = z.object({

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { giveExample } from './examples.ts';
 
 export const diagnosis = z.object({
   driver: z.string(),
@@ -11,3 +12,9 @@ export const diagnosis = z.object({
     .describe('Namespaces of control planes that this database has no record of. They are left alone'),
 });
 export type Diagnosis = z.infer<typeof diagnosis>;
+giveExample(diagnosis, {
+  driver: 'kubernetes',
+  workers: { manager: ['vcm-manager-0'], syncer: ['vcm-syncer-0'] },
+  troubles: [],
+  orphans: [],
+});

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { moment, name } from './common.ts';
+import { EXAMPLE_TIME, giveExample } from './examples.ts';
 
 export const MEASURES = ['cpuHours', 'memoryGiBHours', 'gpuHours', 'storageGiBHours', 'awakeHours'] as const;
 export type Measure = (typeof MEASURES)[number];
@@ -13,6 +14,14 @@ export const prices = z.strictObject({
   ...each(z.number().min(0).max(1e9).default(0)),
 });
 export type Prices = z.infer<typeof prices>;
+giveExample(prices, {
+  currency: 'EUR',
+  cpuHours: 0.03,
+  memoryGiBHours: 0.004,
+  gpuHours: 1.2,
+  storageGiBHours: 0,
+  awakeHours: 0,
+});
 
 const time = z.union(
   [z.iso.datetime({ offset: true }), z.iso.date()],
@@ -39,3 +48,11 @@ export type MeteringLine = z.infer<typeof line>;
 
 export const metering = z.object({ from: moment, to: moment, currency: z.string().optional(), items: z.array(line) });
 export type Metering = z.infer<typeof metering>;
+giveExample(metering, {
+  from: '2027-01-01T00:00:00.000Z',
+  to: EXAMPLE_TIME,
+  currency: 'EUR',
+  items: [{ tenant: 'team-a', cluster: 'dev', ...each(0), cpuHours: 40, awakeHours: 20, cost: 1.2 }],
+});
+
+export const METERING_CSV_EXAMPLE = `tenant,cluster,${MEASURES.join(',')}\r\nteam-a,dev,40,0,0,0,20\r\n`;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { duration, moment } from './common.ts';
+import { giveExample } from './examples.ts';
 
 export const step = z.enum([
   'Snapshot',
@@ -32,3 +33,4 @@ export const rotateRequest = z
   .strictObject({ overlap: duration.prefault('1h').describe('How long what the old keys signed is still accepted') })
   .prefault({});
 export type RotateRequest = z.infer<typeof rotateRequest>;
+giveExample(rotateRequest, { overlap: '2h' });

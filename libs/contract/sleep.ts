@@ -1,15 +1,20 @@
 import { z } from 'zod';
 import { duration } from './common.ts';
+import { giveExample } from './examples.ts';
 import { cron, timeZone } from './schedule.ts';
 
 const force = z.boolean().default(false).describe('Also if pods that no controller owns are lost');
 
 export const sleepPolicy = z.strictObject({
   afterIdle: z
-    // kubectl apply drops a null.
-    .preprocess(
-      (given) => (given === 'never' ? null : given),
-      duration.refine((seconds) => seconds >= 5, 'Give at least 5 seconds').nullable(),
+    .union(
+      [
+        duration.refine((seconds) => seconds >= 5, 'Give at least 5 seconds'),
+        // kubectl apply drops a null.
+        z.literal('never').transform(() => null),
+        z.null(),
+      ],
+      'Give whole seconds, a duration such as "30m", or "never"',
     )
     .prefault('30m')
     .describe('How long after the last call through the gateway. Null or "never" for never'),
@@ -31,3 +36,4 @@ export const shownSleepPolicy = sleepPolicy.extend({ afterIdle: z.int().nullable
 
 export const sleepRequest = z.strictObject({ force }).prefault({});
 export type SleepRequest = z.infer<typeof sleepRequest>;
+giveExample(sleepRequest, { force: false });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { id, moment, name } from './common.ts';
+import { EXAMPLE_TIME, giveExample } from './examples.ts';
 import { cron, timeZone } from './schedule.ts';
 
 export const snapshotPolicy = z.strictObject({
@@ -24,6 +25,17 @@ export const snapshot = z.object({
   expiresAt: moment.optional().describe('Set once its cluster is deleted'),
 });
 export type Snapshot = z.infer<typeof snapshot>;
+giveExample(snapshot, {
+  id: 'w4g7z2kd9m',
+  cluster: 'dev',
+  clusterId: 'k3x9w2p7db',
+  version: '1.34',
+  reason: 'manual',
+  state: 'Ready',
+  objects: 312,
+  bytes: 48_213,
+  createdAt: EXAMPLE_TIME,
+});
 
 export const restoreRequest = z.strictObject({
   snapshot: id,
@@ -33,3 +45,4 @@ export const restoreRequest = z.strictObject({
     .describe('For an etcd that does not start: make it anew, with no safety snapshot'),
 });
 export type RestoreRequest = z.infer<typeof restoreRequest>;
+giveExample(restoreRequest, { snapshot: 'w4g7z2kd9m' });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { addOnUse } from './add-ons.ts';
 import { amounts, quota } from './budgets.ts';
 import { duration, name, text } from './common.ts';
+import { giveExample } from './examples.ts';
 import { allowances, nodeView, placement } from './placement.ts';
 import { shownSleepPolicy, sleepPolicy } from './sleep.ts';
 import { snapshotPolicy } from './snapshots.ts';
@@ -34,6 +35,13 @@ export const putTemplate = templateSpec.extend({
     .describe('Who may use it. "*" is everyone'),
 });
 export type PutTemplate = z.infer<typeof putTemplate>;
+giveExample(putTemplate, {
+  description: 'For pull requests',
+  ttl: '3d',
+  quota: { cpu: 4 },
+  snapshotPolicy: { schedule: '0 3 * * *', timeZone: 'Europe/Paris' },
+  tenants: ['*'],
+});
 
 export const template = templateSpec.extend({
   name,
@@ -43,3 +51,11 @@ export const template = templateSpec.extend({
   quota: amounts.optional(),
 });
 export type Template = z.infer<typeof template>;
+giveExample(template, {
+  name: 'preview',
+  description: 'For pull requests',
+  ttl: 259_200,
+  quota: { cpu: 4 },
+  addOns: [],
+  tenants: ['*'],
+});

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { budget, budgetChange } from './budgets.ts';
+import { budget, budgetChange, DEFAULT_BUDGET } from './budgets.ts';
 import { moment, name } from './common.ts';
+import { EXAMPLE_TIME, giveExample } from './examples.ts';
 
 export const updateTenant = z.strictObject({
   budget: budgetChange.optional().describe('Items left out stay as they are'),
@@ -15,9 +16,11 @@ export const updateTenant = z.strictObject({
     .describe("Those of the super cluster whose VirtualClusters are this tenant's"),
 });
 export type UpdateTenant = z.infer<typeof updateTenant>;
+giveExample(updateTenant, { budget: { clusters: 5, memory: '64Gi' } });
 
 export const createTenant = z.strictObject({ name, ...updateTenant.shape });
 export type CreateTenant = z.infer<typeof createTenant>;
+giveExample(createTenant, { name: 'team-a', budget: { clusters: 5 } });
 
 export const tenant = z.object({
   name,
@@ -28,3 +31,10 @@ export const tenant = z.object({
   createdAt: moment,
 });
 export type Tenant = z.infer<typeof tenant>;
+giveExample(tenant, {
+  name: 'team-a',
+  id: 'p2v6h8wq3n',
+  budget: DEFAULT_BUDGET,
+  namespaces: [],
+  createdAt: EXAMPLE_TIME,
+});

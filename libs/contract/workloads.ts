@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { moment } from './common.ts';
+import { EXAMPLE_TIME, giveExample } from './examples.ts';
 
 const truncated = z.boolean().optional().describe('True if the cluster has more than these. kubectl lists them all');
 
@@ -17,6 +18,20 @@ export type PodSummary = z.infer<typeof podSummary>;
 
 export const podList = z.object({ items: z.array(podSummary), truncated });
 export type PodList = z.infer<typeof podList>;
+giveExample(podList, {
+  items: [
+    {
+      namespace: 'default',
+      name: 'web',
+      phase: 'Running',
+      status: 'Running',
+      ready: 1,
+      containers: 1,
+      restarts: 0,
+      createdAt: EXAMPLE_TIME,
+    },
+  ],
+});
 
 const eventSummary = z.object({
   namespace: z.string(),
@@ -31,3 +46,16 @@ export type EventSummary = z.infer<typeof eventSummary>;
 
 export const eventList = z.object({ items: z.array(eventSummary), truncated });
 export type EventList = z.infer<typeof eventList>;
+giveExample(eventList, {
+  items: [
+    {
+      namespace: 'default',
+      object: 'Pod/web',
+      type: 'Normal',
+      reason: 'Started',
+      message: 'Started container main',
+      count: 1,
+      lastSeen: EXAMPLE_TIME,
+    },
+  ],
+});

@@ -36,6 +36,20 @@ const statusOf = async (token, method, path, body) => (await vcm.request(method,
 const expectEnded = (kubectl) =>
   eventually(async () => expect(await kubectl.refusal('get --raw /api')).toContain('revoked'), 2);
 
+test('anyone is told where to sign in, and whoever has is told their roles', async () => {
+  expect(await vcm.call('GET', '/v1/sign-in', undefined, null)).toEqual({
+    oidc: { issuer: provider.issuer, clientId: 'vcm' },
+  });
+  const me = async (login) => vcm.call('GET', '/v1/me', undefined, await provider.signIn(login));
+  expect(await me('developer')).toEqual({
+    name: 'user:developer@example.com',
+    platform: false,
+    tenants: [{ name: 'team', role: 'edit' }],
+  });
+  expect(await me('operator')).toMatchObject({ platform: true, tenants: [] });
+  expect(await me('stranger')).toMatchObject({ platform: false, tenants: [] });
+});
+
 test('a group gives its highest role, for a day at a time', async () => {
   const token = await provider.signIn('developer');
   expect(await statusOf(token, 'POST', `${dev.path}/kubeconfigs`, { role: 'admin' })).toBe(403);

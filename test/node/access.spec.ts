@@ -6,6 +6,7 @@ import { output } from '../support/command.ts';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { pod } from '../support/manifests.ts';
+import { operationsOf } from '../support/openapi.ts';
 
 const TEAM = '/v1/tenants/team';
 const RANKS = ['sign-in', 'view', 'edit', 'admin', 'platform'];
@@ -23,14 +24,11 @@ beforeAll(async () => {
 afterAll(() => vcm.dispose());
 
 test('every route refuses no key, another tenant’s key and too low a role, and takes the right one', async () => {
-  const { paths } = await vcm.call('GET', '/openapi.json');
-  const routes = Object.entries(paths).flatMap(([path, { parameters: _names, ...methods }]) =>
-    Object.entries(methods).map(([method, operation]) => ({
-      path,
-      method: method.toUpperCase(),
-      needs: operation['x-needs'],
-    })),
-  );
+  const routes = operationsOf(await vcm.call('GET', '/openapi.json')).map(({ path, method, 'x-needs': needs }) => ({
+    path,
+    method,
+    needs,
+  }));
   expect(routes.filter(({ needs }) => needs === 'nothing').map(({ path }) => path)).toEqual([
     '/v1/sign-in',
     '/healthz',

@@ -2,14 +2,14 @@ import { pipeline } from 'node:stream/promises';
 import { Body, Controller, Delete, Get, Param, Post, Query, Res } from '@nestjs/common';
 import { ApiProduces, ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { z } from 'zod';
-import { capsule, capsuleLogQuery, createCapsule, execRequest, execResult } from '#libs/contract/capsules';
+import { capsule, capsuleLog, capsuleLogQuery, createCapsule, execRequest, execResult } from '#libs/contract/capsules';
 import type { Capsule, CapsuleLogQuery, CreateCapsule, ExecRequest, ExecResult } from '#libs/contract/capsules';
 import { pageOf, waitQuery, type Page, type WaitQuery } from '#libs/contract/common';
 import { execInPod } from '#libs/kube/exec';
 import type { ObjectRef } from '#libs/kube/objects';
 import { pathOf, PODS } from '#libs/kube/resources';
 import { Granted, type Grant } from '../auth/access.ts';
+import { WHEN_INSIDE } from '../clusters/failures.ts';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
 import { CapsulesService } from './capsules.service.ts';
@@ -43,7 +43,13 @@ export class CapsulesController {
   constructor(private readonly capsules: CapsulesService) {}
 
   @Post()
-  @Operation({ summary: 'Run a group of containers', needs: 'edit', status: 201, returns: capsule })
+  @Operation({
+    summary: 'Run a group of containers',
+    needs: 'edit',
+    status: 201,
+    returns: capsule,
+    fails: { ...WHEN_INSIDE, 409: 'The name is taken, or the cluster is being deleted.' },
+  })
   createCapsule(
     @Granted() { tenant }: Grant,
     @Param('cluster') cluster: string,
@@ -54,13 +60,13 @@ export class CapsulesController {
   }
 
   @Get()
-  @Operation({ summary: "List a cluster's capsules", needs: 'view', returns: pageOf(capsule) })
+  @Operation({ summary: "List a cluster's capsules", needs: 'view', returns: pageOf(capsule), fails: WHEN_INSIDE })
   listCapsules(@Granted() { tenant }: Grant, @Param('cluster') cluster: string): Promise<Page<Capsule>> {
     return this.capsules.with(tenant, cluster, async (all) => ({ items: await all.list() }));
   }
 
   @Get(':capsule')
-  @Operation({ summary: 'Read a capsule', needs: 'view', returns: capsule })
+  @Operation({ summary: 'Read a capsule', needs: 'view', returns: capsule, fails: WHEN_INSIDE })
   getCapsule(
     @Granted() { tenant }: Grant,
     @Param() names: Names,
@@ -71,7 +77,12 @@ export class CapsulesController {
 
   @Get(':capsule/logs')
   @ApiProduces('text/plain')
-  @Operation({ summary: "Read or follow a container's output", needs: 'view', returns: z.string() })
+  @Operation({
+    summary: "Read or follow a container's output",
+    needs: 'view',
+    returns: capsuleLog,
+    fails: { ...WHEN_INSIDE, 409: 'The container has not run.' },
+  })
   getCapsuleLogs(
     @Granted() { tenant }: Grant,
     @Param() names: Names,
@@ -99,7 +110,12 @@ export class CapsulesController {
   }
 
   @Post(':capsule/exec')
-  @Operation({ summary: 'Run a command in a container, to its end', needs: 'edit', returns: execResult })
+  @Operation({
+    summary: 'Run a command in a container, to its end',
+    needs: 'edit',
+    returns: execResult,
+    fails: { ...WHEN_INSIDE, 409: 'The container is not running.', 422: 'The command did not end in time.' },
+  })
   execInCapsule(
     @Granted() { tenant }: Grant,
     @Param() names: Names,
@@ -123,6 +139,7 @@ export class CapsulesController {
     summary: 'Stop a capsule, and keep its description and its sized volumes',
     needs: 'edit',
     returns: capsule,
+    fails: WHEN_INSIDE,
   })
   stopCapsule(
     @Granted() { tenant }: Grant,
@@ -135,7 +152,12 @@ export class CapsulesController {
   }
 
   @Post(':capsule/start')
-  @Operation({ summary: 'Start a capsule that has stopped or ended', needs: 'edit', returns: capsule })
+  @Operation({
+    summary: 'Start a capsule that has stopped or ended',
+    needs: 'edit',
+    returns: capsule,
+    fails: WHEN_INSIDE,
+  })
   startCapsule(
     @Granted() { tenant }: Grant,
     @Param() names: Names,
@@ -152,6 +174,7 @@ export class CapsulesController {
     summary: 'Delete a capsule with its volumes: 204 once it is gone, and 202 before',
     needs: 'edit',
     status: 204,
+    fails: WHEN_INSIDE,
   })
   async deleteCapsule(
     @Granted() { tenant }: Grant,

@@ -20,6 +20,7 @@ import { Preconditions, type Precondition } from '../http/preconditions.ts';
 import { Settings } from '../settings.ts';
 import { ChangesService } from './changes.service.ts';
 import { ClustersService } from './clusters.service.ts';
+import { WHEN_CHANGING, WHEN_CREATING } from './failures.ts';
 import { CreationService } from './creation.service.ts';
 import { clusterEtag } from './rules.ts';
 import { showCluster } from './show-cluster.ts';
@@ -38,7 +39,7 @@ export class ClustersController {
   ) {}
 
   @Post(ALL)
-  @Operation({ summary: 'Create a cluster', needs: 'edit', status: 201, returns })
+  @Operation({ summary: 'Create a cluster', needs: 'edit', status: 201, returns, fails: WHEN_CREATING })
   async createCluster(
     @Granted() grant: Grant,
     @Body({ schema: contract.createCluster }) body: CreateCluster,
@@ -90,7 +91,13 @@ export class ClustersController {
   }
 
   @Put(ONE)
-  @Operation({ summary: 'Create a cluster, or make it as described', needs: 'edit', returns, mayCreate: true })
+  @Operation({
+    summary: 'Create a cluster, or make it as described',
+    needs: 'edit',
+    returns,
+    mayCreate: true,
+    fails: { ...WHEN_CREATING, ...WHEN_CHANGING },
+  })
   async putCluster(
     @Granted() grant: Grant,
     @Param('cluster', { schema: validName }) name: string,
@@ -104,7 +111,7 @@ export class ClustersController {
   }
 
   @Patch(ONE)
-  @Operation({ summary: 'Change or upgrade a cluster', needs: 'edit', returns })
+  @Operation({ summary: 'Change or upgrade a cluster', needs: 'edit', returns, fails: WHEN_CHANGING })
   async updateCluster(
     @Granted() grant: Grant,
     @Param('cluster') name: string,
@@ -119,7 +126,12 @@ export class ClustersController {
 
   @Delete(ONE)
   @ApiResponse({ status: 202, description: 'It is being deleted', standardSchema: returns })
-  @Operation({ summary: 'Delete a cluster: 200 once it is gone, and 202 before', needs: 'admin', returns })
+  @Operation({
+    summary: 'Delete a cluster: 200 once it is gone, and 202 before',
+    needs: 'admin',
+    returns,
+    fails: { 409: 'It is protected, or a VirtualCluster owns it.' },
+  })
   async deleteCluster(
     @Granted() grant: Grant,
     @Param('cluster') name: string,

@@ -1,8 +1,7 @@
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { z } from 'zod';
-import { logQuery, type LogQuery } from '#libs/contract/logs';
+import { logQuery, programLog, type LogQuery } from '#libs/contract/logs';
 import { describeError } from '#libs/runtime/errors';
 import { Granted, type Grant } from '../auth/access.ts';
 import { ControlPlanes } from '../control-planes.ts';
@@ -19,7 +18,12 @@ export class LogsController {
 
   @Get()
   @ApiProduces('text/plain')
-  @Operation({ summary: 'Read the log of a program of the control plane', needs: 'admin', returns: z.string() })
+  @Operation({
+    summary: 'Read the log of a program of the control plane',
+    needs: 'admin',
+    returns: programLog,
+    fails: { 404: 'That replica is not running.', 503: 'The log cannot be read.' },
+  })
   async getLogs(
     @Granted() { tenant }: Grant,
     @Param('cluster') name: string,

@@ -7,6 +7,7 @@ import { Granted, type Grant } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { ChangesService } from './changes.service.ts';
 import { ClustersService } from './clusters.service.ts';
+import { WHEN_BUSY, WHEN_READING_A_SNAPSHOT } from './failures.ts';
 
 @Controller('v1/tenants/:tenant/clusters/:cluster')
 export class OperationsController {
@@ -16,7 +17,12 @@ export class OperationsController {
   ) {}
 
   @Post('restore')
-  @Operation({ summary: 'Put a cluster back as it was at one of its snapshots', needs: 'admin', returns: cluster })
+  @Operation({
+    summary: 'Put a cluster back as it was at one of its snapshots',
+    needs: 'admin',
+    returns: cluster,
+    fails: { ...WHEN_BUSY, ...WHEN_READING_A_SNAPSHOT },
+  })
   async restoreCluster(
     @Granted() grant: Grant,
     @Param('cluster') name: string,
@@ -28,7 +34,7 @@ export class OperationsController {
   }
 
   @Post('rotate')
-  @Operation({ summary: "Replace a cluster's CAs and signing key", needs: 'admin', returns: cluster })
+  @Operation({ summary: "Replace a cluster's CAs and signing key", needs: 'admin', returns: cluster, fails: WHEN_BUSY })
   async rotateCluster(
     @Granted() { tenant }: Grant,
     @Param('cluster') name: string,

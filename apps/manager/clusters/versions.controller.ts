@@ -28,6 +28,7 @@ export class VersionsController {
     needs: 'platform',
     returns: clusterVersion,
     mayCreate: true,
+    fails: { 409: 'A ClusterVersion owns it.', 422: 'Its programs cannot be had.' },
   })
   async putVersion(
     @Param('version') name: string,
@@ -40,7 +41,12 @@ export class VersionsController {
   }
 
   @Patch(':version')
-  @Operation({ summary: "Set the size of a version's pool", needs: 'platform', returns: clusterVersion })
+  @Operation({
+    summary: "Set the size of a version's pool",
+    needs: 'platform',
+    returns: clusterVersion,
+    fails: { 409: 'A ClusterVersion owns it.' },
+  })
   async updateVersion(
     @Param('version') name: string,
     @Body({ schema: updateVersion }) body: UpdateVersion,
@@ -49,7 +55,12 @@ export class VersionsController {
   }
 
   @Delete(':version')
-  @Operation({ summary: 'Withdraw a version that nothing uses', needs: 'platform', status: 204 })
+  @Operation({
+    summary: 'Withdraw a version that nothing uses',
+    needs: 'platform',
+    status: 204,
+    fails: { 409: 'It is the default, is in use, or a ClusterVersion owns it.' },
+  })
   deleteVersion(@Param('version') name: string): Promise<void> {
     return this.versions.delete(name);
   }

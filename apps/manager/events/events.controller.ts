@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { Controller, Get, Headers, Res } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { z } from 'zod';
+import { clusterEvents } from '#libs/contract/clusters';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/db/cluster-record';
 import { Caller, type Principal } from '../auth/access.ts';
@@ -33,7 +33,12 @@ export class EventsController {
 
   @Get()
   @ApiProduces('text/event-stream')
-  @Operation({ summary: 'Follow your clusters, as server-sent events', needs: 'sign-in', returns: z.string() })
+  @Operation({
+    summary: 'Follow your clusters, as server-sent events',
+    needs: 'sign-in',
+    returns: clusterEvents,
+    fails: { 429: 'You follow too many streams.' },
+  })
   async streamEvents(
     @Caller() caller: Principal,
     @Headers('authorization') authorization: string,

@@ -1,4 +1,5 @@
-import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import { applyDecorators, createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import { ApiHeader, ApiResponse } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { digest } from '#libs/translate/names';
 import { Problem } from './problem.ts';
@@ -12,7 +13,7 @@ export type Precondition = (etag: string | undefined) => void;
 const matches = (header: string, etag: string | undefined): boolean =>
   etag !== undefined && header.split(',').some((each) => ['*', etag].includes(each.trim()));
 
-export const Preconditions = createParamDecorator((_none, context: ExecutionContext): Precondition => {
+function preconditionOf(_none: unknown, context: ExecutionContext): Precondition {
   const { 'if-match': wanted, 'if-none-match': unwanted } = context.switchToHttp().getRequest<FastifyRequest>().headers;
   return (etag) => {
     if (wanted && !matches(wanted, etag))
@@ -20,4 +21,14 @@ export const Preconditions = createParamDecorator((_none, context: ExecutionCont
     if (unwanted && matches(unwanted, etag))
       throw new Problem(412, 'It exists already, which If-None-Match rules out.');
   };
-});
+}
+
+const describeHeaders: ParameterDecorator = (controller, method = '') => {
+  applyDecorators(
+    ApiHeader({ name: 'If-Match', required: false, description: 'Only if it still has this ETag' }),
+    ApiHeader({ name: 'If-None-Match', required: false, description: 'With *, only if it does not exist' }),
+    ApiResponse({ status: 412, description: 'If-Match or If-None-Match rules it out.' }),
+  )(controller, method, Object.getOwnPropertyDescriptor(controller, method) ?? {});
+};
+
+export const Preconditions = createParamDecorator(preconditionOf, [describeHeaders]);

@@ -10,7 +10,13 @@ export class KeysController {
   constructor(private readonly keys: KeysService) {}
 
   @Post()
-  @Operation({ summary: 'Issue an API key for this tenant alone', needs: 'admin', status: 201, returns: newApiKey })
+  @Operation({
+    summary: 'Issue an API key for this tenant alone',
+    needs: 'admin',
+    status: 201,
+    returns: newApiKey,
+    fails: { 403: 'There are too many keys.' },
+  })
   createKey(@Granted() grant: Grant, @Body({ schema: createKey }) body: CreateKey): Promise<NewApiKey> {
     return this.keys.create(grant.tenant.id, grant, body);
   }

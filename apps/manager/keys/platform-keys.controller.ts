@@ -22,6 +22,7 @@ export class PlatformKeysController {
     needs: 'platform',
     status: 201,
     returns: newApiKey,
+    fails: { 403: 'There are too many keys.' },
   })
   createPlatformKey(
     @Caller() { platform }: Required<Principal>,

@@ -1,9 +1,14 @@
 import { Body, Controller, Delete, Get, Param, Post, Query, Res } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { z } from 'zod';
 import { pageOf, pageQuery, type Page, type PageQuery } from '#libs/contract/common';
-import { createKubeconfig, credential, type CreateKubeconfig, type Credential } from '#libs/contract/kubeconfigs';
+import {
+  createKubeconfig,
+  credential,
+  kubeconfig,
+  type CreateKubeconfig,
+  type Credential,
+} from '#libs/contract/kubeconfigs';
 import { Granted, type Grant } from '../auth/access.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
 import { Operation } from '../http/operation.ts';
@@ -22,7 +27,11 @@ export class KubeconfigsController {
     summary: 'Issue a kubeconfig. Location names its credential',
     needs: 'view',
     status: 201,
-    returns: z.string(),
+    returns: kubeconfig,
+    fails: {
+      403: 'The role is above your own, or you hold too many kubeconfigs.',
+      409: 'The cluster is being deleted.',
+    },
   })
   async createKubeconfig(
     @Granted() grant: Grant,

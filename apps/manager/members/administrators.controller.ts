@@ -14,6 +14,7 @@ export class AdministratorsController {
     needs: 'platform',
     status: 201,
     returns: member,
+    fails: { 403: 'There are too many administrators.', 409: 'It is one already.' },
   })
   addAdministrator(@Body({ schema: addAdministrator }) body: AddAdministrator): Promise<Member> {
     return this.members.add(null, { ...body, role: 'admin' });

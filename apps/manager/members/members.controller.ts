@@ -17,7 +17,13 @@ export class MembersController {
   constructor(private readonly members: MembersService) {}
 
   @Post()
-  @Operation({ summary: 'Give a user or a group a role', needs: 'admin', status: 201, returns: member })
+  @Operation({
+    summary: 'Give a user or a group a role',
+    needs: 'admin',
+    status: 201,
+    returns: member,
+    fails: { 403: 'There are too many members.', 409: 'It is a member already.' },
+  })
   addMember(@Granted() { tenant }: Grant, @Body({ schema: addMember }) body: AddMember): Promise<Member> {
     return this.members.add(tenant.id, body);
   }

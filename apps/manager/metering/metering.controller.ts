@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Put, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { MEASURES, metering, meteringQuery, prices } from '#libs/contract/metering';
+import { MEASURES, METERING_CSV_EXAMPLE, metering, meteringQuery, prices } from '#libs/contract/metering';
 import type { Metering, MeteringLine, MeteringQuery, Prices } from '#libs/contract/metering';
 import { Database } from '#libs/db/database';
 import { Prisma } from '#libs/db/generated/client';
@@ -34,7 +34,12 @@ export class MeteringController {
   constructor(private readonly database: Database) {}
 
   @Get('tenants/:tenant/metering')
-  @Operation({ summary: 'Read what a tenant has used in a period', needs: 'view', returns: metering })
+  @Operation({
+    summary: 'Read what a tenant has used in a period',
+    needs: 'view',
+    returns: metering,
+    csv: METERING_CSV_EXAMPLE,
+  })
   getMetering(
     @Granted() { tenant }: Grant,
     @Query({ schema: meteringQuery }) query: MeteringQuery,
@@ -44,7 +49,12 @@ export class MeteringController {
   }
 
   @Get('metering')
-  @Operation({ summary: 'Read what all tenants have used in a period', needs: 'platform', returns: metering })
+  @Operation({
+    summary: 'Read what all tenants have used in a period',
+    needs: 'platform',
+    returns: metering,
+    csv: METERING_CSV_EXAMPLE,
+  })
   getAllMetering(
     @Query({ schema: meteringQuery }) query: MeteringQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
@@ -53,7 +63,7 @@ export class MeteringController {
   }
 
   @Get('prices')
-  @Operation({ summary: 'Read the prices', needs: 'sign-in', returns: prices })
+  @Operation({ summary: 'Read the prices', needs: 'sign-in', returns: prices, fails: { 404: 'No prices are set.' } })
   async getPrices(): Promise<Prices> {
     const list = await this.priceList();
     if (!list) throw new Problem(404, 'No prices are set.');

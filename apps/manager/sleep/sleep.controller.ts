@@ -25,6 +25,7 @@ export class SleepController {
     summary: "Stop a cluster's pods and its control plane, and keep its data",
     needs: 'edit',
     returns: cluster,
+    fails: { 409: 'Pods would be lost, or the cluster is in an operation or being deleted.' },
   })
   async sleepCluster(
     @Granted() { tenant }: Grant,
@@ -46,7 +47,12 @@ export class SleepController {
   }
 
   @Post('wake')
-  @Operation({ summary: 'Wake a cluster, as any kubectl call does', needs: 'view', returns: cluster })
+  @Operation({
+    summary: 'Wake a cluster, as any kubectl call does',
+    needs: 'view',
+    returns: cluster,
+    fails: { 409: 'The cluster is being deleted.' },
+  })
   async wakeCluster(
     @Granted() { tenant }: Grant,
     @Param('cluster') name: string,

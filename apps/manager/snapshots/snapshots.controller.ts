@@ -4,6 +4,7 @@ import { pageOf, pageQuery, waitQuery, type Page, type PageQuery, type WaitQuery
 import { snapshot, type Snapshot } from '#libs/contract/snapshots';
 import { Granted, type Grant } from '../auth/access.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
+import { WHEN_BUSY } from '../clusters/failures.ts';
 import { Operation } from '../http/operation.ts';
 import { showSnapshot, SnapshotsService } from './snapshots.service.ts';
 
@@ -15,7 +16,13 @@ export class SnapshotsController {
   ) {}
 
   @Post('clusters/:cluster/snapshots')
-  @Operation({ summary: "Take a snapshot of a cluster's objects", needs: 'edit', status: 201, returns: snapshot })
+  @Operation({
+    summary: "Take a snapshot of a cluster's objects",
+    needs: 'edit',
+    status: 201,
+    returns: snapshot,
+    fails: { 403: 'The tenant has too many snapshots.', ...WHEN_BUSY },
+  })
   async createSnapshot(
     @Granted() { tenant }: Grant,
     @Param('cluster') name: string,
@@ -58,7 +65,7 @@ export class SnapshotsController {
   }
 
   @Delete('snapshots/:id')
-  @Operation({ summary: 'Delete a snapshot', needs: 'admin', status: 204 })
+  @Operation({ summary: 'Delete a snapshot', needs: 'admin', status: 204, fails: { 409: 'It is being taken.' } })
   deleteSnapshot(@Granted() { tenant }: Grant, @Param('id') id: string): Promise<void> {
     return this.snapshots.delete(tenant, id);
   }

@@ -24,7 +24,12 @@ export class DiagnosisController {
   ) {}
 
   @Get()
-  @Operation({ summary: 'Find what is wrong with the installation', needs: 'platform', returns: diagnosis })
+  @Operation({
+    summary: 'Find what is wrong with the installation',
+    needs: 'platform',
+    returns: diagnosis,
+    fails: { 503: 'The super cluster does not answer.' },
+  })
   async getDiagnosis(): Promise<Diagnosis> {
     const { client, selector: labelSelector } = this.controlPlanes.system;
     const [namespaces, workers] = await Promise.all([

@@ -1,13 +1,10 @@
 import { Controller, Get, Header } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import { Registry } from 'prom-client';
-import { z } from 'zod';
+import { health, metrics, type Health } from '#libs/contract/system';
 import { Database } from '#libs/db/database';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
-
-const health = z.object({ status: z.literal('ok') });
-type Health = z.infer<typeof health>;
 
 @Controller()
 export class SystemController {
@@ -23,7 +20,12 @@ export class SystemController {
   }
 
   @Get('readyz')
-  @Operation({ summary: 'Tell that requests can be served', needs: 'nothing', returns: health })
+  @Operation({
+    summary: 'Tell that requests can be served',
+    needs: 'nothing',
+    returns: health,
+    fails: { 503: 'The database does not answer.' },
+  })
   async getReadiness(): Promise<Health> {
     if (!(await this.database.answers())) throw new Problem(503, 'The database does not answer.');
     return { status: 'ok' };
@@ -32,7 +34,7 @@ export class SystemController {
   @Get('metrics')
   @Header('content-type', Registry.PROMETHEUS_CONTENT_TYPE)
   @ApiProduces('text/plain')
-  @Operation({ summary: 'Read the metrics, for Prometheus', needs: 'platform', returns: z.string() })
+  @Operation({ summary: 'Read the metrics, for Prometheus', needs: 'platform', returns: metrics })
   getMetrics(): Promise<string> {
     return this.registry.metrics();
   }

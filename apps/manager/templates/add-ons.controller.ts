@@ -37,6 +37,7 @@ export class AddOnsController {
     needs: 'platform',
     returns: addOn,
     mayCreate: true,
+    fails: { 409: 'This version exists with other contents.' },
   })
   async putAddOn(
     @Param('name', { schema: addOnName }) name: string,
@@ -55,7 +56,12 @@ export class AddOnsController {
   }
 
   @Delete(':name/:version')
-  @Operation({ summary: 'Delete a version of an add-on that no template names', needs: 'platform', status: 204 })
+  @Operation({
+    summary: 'Delete a version of an add-on that no template names',
+    needs: 'platform',
+    status: 204,
+    fails: { 409: 'A template names it.' },
+  })
   deleteAddOn(@Param('name') name: string, @Param('version') version: string): Promise<void> {
     return oneAtATime(this.database, CATALOGUE_LOCK, async ({ template, addOn: table }) => {
       const user = (await template.findMany()).find((row) =>

@@ -49,7 +49,12 @@ export class TemplatesController {
   }
 
   @Delete(':template')
-  @Operation({ summary: 'Delete a template that nothing uses', needs: 'platform', status: 204 })
+  @Operation({
+    summary: 'Delete a template that nothing uses',
+    needs: 'platform',
+    status: 204,
+    fails: { 409: "It has clusters, or is a tenant's default." },
+  })
   async deleteTemplate(
     @Caller() caller: Principal,
     @Param('template') name: string,

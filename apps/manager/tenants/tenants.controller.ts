@@ -25,7 +25,13 @@ export class TenantsController {
   constructor(private readonly tenants: TenantsService) {}
 
   @Post()
-  @Operation({ summary: 'Create a tenant', needs: 'platform', status: 201, returns: tenant })
+  @Operation({
+    summary: 'Create a tenant',
+    needs: 'platform',
+    status: 201,
+    returns: tenant,
+    fails: { 409: 'The name is taken, or a namespace acts for another tenant.' },
+  })
   async createTenant(
     @Body({ schema: createTenant }) body: CreateTenant,
     @Res({ passthrough: true }) reply: FastifyReply,
@@ -51,6 +57,7 @@ export class TenantsController {
     needs: 'platform',
     returns: tenant,
     mayCreate: true,
+    fails: { 409: 'A namespace acts for another tenant.' },
   })
   async putTenant(
     @Param('tenant', { schema: validName }) name: string,
@@ -63,7 +70,12 @@ export class TenantsController {
   }
 
   @Patch(':tenant')
-  @Operation({ summary: 'Change a tenant', needs: 'platform', returns: tenant })
+  @Operation({
+    summary: 'Change a tenant',
+    needs: 'platform',
+    returns: tenant,
+    fails: { 409: 'A namespace acts for another tenant.' },
+  })
   async updateTenant(
     @Granted() grant: Grant,
     @Body({ schema: updateTenant }) body: UpdateTenant,
@@ -74,7 +86,12 @@ export class TenantsController {
   }
 
   @Delete(':tenant')
-  @Operation({ summary: 'Delete a tenant that has no clusters, with its snapshots', needs: 'platform', status: 204 })
+  @Operation({
+    summary: 'Delete a tenant that has no clusters, with its snapshots',
+    needs: 'platform',
+    status: 204,
+    fails: { 409: 'It still has clusters.' },
+  })
   deleteTenant(@Granted() grant: Grant, @Preconditions() precondition: Precondition): Promise<void> {
     precondition(etagOf(grant.tenant));
     return this.tenants.delete(grant.tenant);

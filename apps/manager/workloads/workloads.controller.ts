@@ -6,6 +6,7 @@ import type { KubeObject } from '#libs/kube/objects';
 import { EVENTS, PODS, type Resource } from '#libs/kube/resources';
 import { Granted, type Grant } from '../auth/access.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
+import { WHEN_INSIDE } from '../clusters/failures.ts';
 import { Operation } from '../http/operation.ts';
 import { asProblem, withViewersClient } from '../tenant-client.ts';
 import { boundedList } from './bounded-list.ts';
@@ -25,13 +26,23 @@ export class WorkloadsController {
   ) {}
 
   @Get('pods')
-  @Operation({ summary: "List a cluster's pods, newest first, without waking it", needs: 'view', returns: podList })
+  @Operation({
+    summary: "List a cluster's pods, newest first, without waking it",
+    needs: 'view',
+    returns: podList,
+    fails: WHEN_INSIDE,
+  })
   listPods(@Granted() grant: Grant, @Param('cluster') name: string): Promise<PodList> {
     return this.newest(grant, name, PODS, summarizePod, ({ createdAt }) => createdAt);
   }
 
   @Get('events')
-  @Operation({ summary: "List a cluster's events, newest first, without waking it", needs: 'view', returns: eventList })
+  @Operation({
+    summary: "List a cluster's events, newest first, without waking it",
+    needs: 'view',
+    returns: eventList,
+    fails: WHEN_INSIDE,
+  })
   listEvents(@Granted() grant: Grant, @Param('cluster') name: string): Promise<EventList> {
     return this.newest(grant, name, EVENTS, summarizeEvent, ({ lastSeen }) => lastSeen);
   }
