@@ -5,7 +5,7 @@ import { isScalar, parseAllDocuments, parseDocument, visit, type Document } from
 import { describeError, UserError } from '#libs/runtime/errors';
 import { EXIT, Failure } from './exit-codes.ts';
 import { itemPath, typeNamed, type Item } from './resource-types.ts';
-import { decodeText } from './user-files.ts';
+import { decodeText, withPlainLineBreaks } from './user-files.ts';
 
 const KINDS = ['Prices', 'Version', 'AddOn', 'Template', 'Tenant', 'Cluster'];
 const TEXTS = ['name', 'tenant', 'version', 'release', 'template', 'fromSnapshot'];
@@ -46,7 +46,10 @@ async function withFiles({ manifestsFile, chartFile, ...body }: Item, dir: strin
 }
 
 async function describe({ kind, ...fields }: Item, dir: string): Promise<Described> {
-  if (typeof kind !== 'string' || !KINDS.includes(kind)) throw new Error(`give a kind, one of ${KINDS.join(', ')}`);
+  if (typeof kind !== 'string' || !KINDS.includes(kind)) {
+    const found = kind === undefined ? `only the fields ${JSON.stringify(Object.keys(fields))}` : JSON.stringify(kind);
+    throw new Error(`give a kind, one of ${KINDS.join(', ')}. It has ${found}.`);
+  }
   if (kind === 'Prices') return { kind, name: 'prices', path: '/prices', body: fields };
   const type = typeNamed(kind);
   const missing = type.naming.find((field) => typeof fields[field] !== 'string' || /^\.{0,2}$/.test(fields[field]));
@@ -66,11 +69,13 @@ async function readFileOf(file: string): Promise<Described[]> {
   let place = '';
   try {
     const text = decodeText(await (file === '-' ? buffer(process.stdin) : readFile(file)));
-    for (const [index, document] of parseAllDocuments(text, { merge: true }).entries()) {
+    for (const [index, document] of parseAllDocuments(withPlainLineBreaks(text), { merge: true }).entries()) {
       place = `, document ${index + 1}`;
       if (document.errors[0]) throw document.errors[0];
       keepTexts(document);
       const value = document.toJS() as Item | null;
+      if (typeof value !== 'object' || Array.isArray(value))
+        throw new Error('give one thing in each document, with a line of --- between them.');
       if (value !== null) described.push(await describe(value, dirname(file)));
     }
   } catch (error) {

@@ -11,7 +11,9 @@ export async function withProgress<Result>(
   const isLive = stderr.isTTY && process.env.TERM !== 'dumb';
   const began = Date.now();
   const told = new Set<string>();
-  const clear = (): void => void (isLive && stderr.write(CLEAR_LINE));
+  const clear = (): void => {
+    if (isLive) stderr.write(CLEAR_LINE);
+  };
   const draw = (): void => {
     const elapsed = Date.now() - began;
     const frame = FRAMES[Math.floor(elapsed / FRAME_MS) % FRAMES.length];

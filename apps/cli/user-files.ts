@@ -15,6 +15,9 @@ export function decodeText(bytes: Uint8Array): string {
   }
 }
 
+/** YAML counts a lone CR as a line break, and its parser does not. */
+export const withPlainLineBreaks = (text: string): string => text.replace(/\r\n?/g, '\n');
+
 /** Holds PATH.lock, as kubectl does while it changes a kubeconfig. */
 export async function withLock<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
   const lock = `${path}.lock`;

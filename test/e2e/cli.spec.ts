@@ -86,6 +86,7 @@ test('bash completes commands, flags, choices and names', async () => {
 
 test('kubectl completes the plugin', async () => {
   writeFileSync(admin.path('bin', 'kubectl_complete-vc'), await admin.run('vcm completion kubectl'), { mode: 0o755 });
+  expect(await admin.run('kubectl __complete vc list --output=y')).toMatch(/^--output=yaml\n/);
   expect(await admin.run('kubectl __complete vc sleep te')).toMatch(/^team\/dev\n/);
 });
 

@@ -2,6 +2,8 @@ import type { Argument, Command, Option } from 'commander';
 import { ApiClient, type ClientOptions } from '../api-client.ts';
 import { CLUSTERS, listPath, nameOf, RESOURCE_TYPES, typeNamed, type Item } from '../resource-types.ts';
 
+const FLAG_WITH_VALUE = /^(--[\w-]+)=(.*)$/;
+
 /** What the words before the cursor amount to. */
 interface Position {
   command: Command;
@@ -16,7 +18,7 @@ const optionOf = ({ options }: Command, flag: string): Option | undefined =>
 
 function positionAfter(program: Command, words: string[]): Position {
   const at: Position = { command: program, operands: [], values: {} };
-  for (const word of words) {
+  for (const word of words.flatMap((each) => FLAG_WITH_VALUE.exec(each)?.slice(1) ?? each)) {
     const subcommand = at.operands.length === 0 && at.command.commands.find((each) => each.name() === word);
     if (at.option) {
       at.values[at.option.attributeName()] = word;
@@ -76,6 +78,8 @@ async function allAt(at: Position, typed: string): Promise<string[]> {
 export async function candidatesFor(program: Command, words: string[]): Promise<string[]> {
   const [before, typed = ''] = [words.slice(0, -1), words.at(-1)];
   if (before.includes('--')) return [];
+  const [, flag, value = ''] = FLAG_WITH_VALUE.exec(typed) ?? [];
+  if (flag) return (await candidatesFor(program, [...before, flag, value])).map((each) => `${flag}=${each}`);
   const all = await allAt(positionAfter(program, before), typed);
   // They come from a server, and go on a command line.
   return all.filter((candidate) => candidate.startsWith(typed) && /^[\w./-]+$/.test(candidate));

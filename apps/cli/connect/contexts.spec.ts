@@ -86,6 +86,7 @@ test.each([
   [Buffer.from(MINE, 'latin1'), /not UTF-8/],
   [Buffer.from(`\uFEFF${MINE}`, 'utf16le'), /not UTF-8/],
   [Buffer.from('kind: Deployment\n'), /no kubeconfig/],
+  [Buffer.from(MINE.replaceAll('  ', '\t')), /line 6: Tabs/],
   [Buffer.from('users: 3\n'), /users are not a list/],
   [Buffer.from(MINE.replace('0123e4', '0123e4: x')), /^(?!.*0123e4).*line 12/s],
 ])('a file that cannot be read is left as it is (%#)', async (bytes, message) => {

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { isMap, isSeq, parseAllDocuments, parseDocument, stringify, YAMLSeq, type Document } from 'yaml';
 import { describeError, errorCode, UserError } from '#libs/runtime/errors';
-import { decodeText, replaceFile } from '../user-files.ts';
+import { decodeText, replaceFile, withPlainLineBreaks } from '../user-files.ts';
 
 const SECTIONS = ['cluster', 'user', 'context'] as const;
 export type Section = (typeof SECTIONS)[number];
@@ -36,7 +36,8 @@ function parseKubeconfig(text: string): [Document, ...Document[]] {
   const [first, ...others] = documents;
   if (!first || (others.length === 0 && !first.toJS()))
     return [parseDocument(`${text.trimEnd()}\n${EMPTY}`.trimStart(), AS_SPELLED)];
-  if (!isMap(first.contents) || (first.get('kind') ?? 'Config') !== 'Config') throw new Error('it is no kubeconfig');
+  if (!isMap(first.contents) || (first.get('kind') ?? 'Config') !== 'Config')
+    throw new Error('it is no kubeconfig, whose kind is Config');
   for (const section of SECTIONS) {
     const list: unknown = first.get(`${section}s`) ?? '';
     if (!isSeq(list) && !(typeof list === 'string' && /^(null|~|)$/i.test(list)))
@@ -55,7 +56,7 @@ export class KubeconfigFile {
     readonly path: string,
     private readonly text: string,
   ) {
-    this.documents = parseKubeconfig(text.replace(/\r\n?/g, '\n'));
+    this.documents = parseKubeconfig(withPlainLineBreaks(text));
   }
 
   static async read(path: string): Promise<KubeconfigFile> {
