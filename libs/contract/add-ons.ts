@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { name, text } from './common.ts';
+import { freeObject, longText, name, text } from './common.ts';
 import { giveExample } from './examples.ts';
 
 export const LARGEST_ADD_ON_BYTES = 8 * 2 ** 20;
@@ -21,7 +21,7 @@ const chart = z
 
 export const addOnContent = z
   .strictObject({
-    manifests: z.string().optional().describe('YAML, of any number of documents'),
+    manifests: longText.optional().describe('YAML, of any number of documents'),
     chart: chart.optional(),
   })
   .refine((content) => !content.manifests !== !content.chart, 'Give either manifests or chart');
@@ -37,7 +37,7 @@ export const addOnUse = z.strictObject({
   name: addOnName,
   version: addOnVersion,
   namespace: name.default('default').describe('For what names none'),
-  values: z.record(z.string(), z.unknown()).optional().describe("A chart's values. Tenants can read them"),
+  values: freeObject.optional().describe("A chart's values. Tenants can read them"),
 });
 export type AddOnUse = z.infer<typeof addOnUse>;
 

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { moment, name, pageQuery, text } from './common.ts';
+import { moment, name, pageQuery, text, time } from './common.ts';
 import { EXAMPLE_TIME, giveExample } from './examples.ts';
 
 const source = z.enum(['manager', 'gateway', 'gitops', 'expiry']);
-const time = z.iso.datetime({ offset: true }).optional();
 
 export const auditQuery = z.strictObject({
   limit: pageQuery.shape.limit,
@@ -15,8 +14,8 @@ export const auditQuery = z.strictObject({
   actor: text(300).optional(),
   cluster: name.optional(),
   action: text(20).optional(),
-  since: time,
-  until: time,
+  since: time.optional(),
+  until: time.optional(),
 });
 export type AuditQuery = z.infer<typeof auditQuery>;
 

@@ -3,6 +3,16 @@ import { exampleOf, giveExample } from './examples.ts';
 
 export const LONGEST_WAIT_SECONDS = 600;
 
+const DEEPEST_JSON = 50;
+
+function isStorable(value: unknown, depth = 0): boolean {
+  if (typeof value === 'string') return value.isWellFormed() && !value.includes('\0');
+  if (typeof value !== 'object' || value === null) return true;
+  return (
+    depth < DEEPEST_JSON && Object.entries(value).every((entry) => entry.every((each) => isStorable(each, depth + 1)))
+  );
+}
+
 export const name = z
   .string('Give a name, in quotes')
   .regex(
@@ -20,10 +30,26 @@ export const text = (longest: number): z.ZodString =>
     .max(longest)
     .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'Leave out control characters');
 
+/** Text of any number of lines. Postgres holds neither a NUL nor half a character. */
+export const longText = z.string('Give text, in quotes').refine(isStorable, 'Leave out NUL and broken characters');
+
+/** An object of any shape that Postgres can hold. */
+export const freeObject = z
+  .record(z.string(), z.unknown())
+  .refine(isStorable, `Leave out NUL and broken characters, and nest no deeper than ${DEEPEST_JSON} levels`);
+
 export const role = z.enum(['admin', 'edit', 'view']);
 export type Role = z.infer<typeof role>;
 
 export const moment = z.iso.datetime();
+
+const TIME_HELP = 'Give a date or a time, such as 2027-01-31 or 2027-01-31T12:00:00Z';
+
+/** An end of a period that is asked about. Neither Postgres nor a reply can take every year that it could name. */
+export const time = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], TIME_HELP)
+  .transform((given) => new Date(given))
+  .refine((date) => date.getUTCFullYear() >= 1000 && date.getUTCFullYear() <= 9999, 'Give a year from 1000 to 9999');
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const DURATION = /^(\d+[smhd])+$/;

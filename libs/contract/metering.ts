@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { moment, name } from './common.ts';
+import { moment, name, time } from './common.ts';
 import { EXAMPLE_TIME, giveExample } from './examples.ts';
 
 export const MEASURES = ['cpuHours', 'memoryGiBHours', 'gpuHours', 'storageGiBHours', 'awakeHours'] as const;
@@ -22,11 +22,6 @@ giveExample(prices, {
   storageGiBHours: 0,
   awakeHours: 0,
 });
-
-const time = z.union(
-  [z.iso.datetime({ offset: true }), z.iso.date()],
-  'Give a date or a time, such as 2027-01-31 or 2027-01-31T12:00:00Z',
-);
 
 export const meteringQuery = z.strictObject({
   from: time.optional().describe('By default the start of this month, in UTC'),

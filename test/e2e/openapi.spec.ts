@@ -45,7 +45,7 @@ describe('every operation', () => {
       [requestBody, ...Object.values(responses)]
         .flatMap((body) => Object.values(body?.content ?? {}))
         .map(({ schema, example }) => (example === undefined ? 'no example' : misfit(schema, example)))
-        .flatMap((fault) => (fault ? `${operationId}: ${fault}` : [])),
+        .flatMap((fault) => (fault ? { operationId, fault } : [])),
     );
     expect(faults).toEqual([]);
     expect(idsOf(({ responses }) => !(responses[200] ?? responses[201])?.content && !responses[204])).toEqual([]);
@@ -82,6 +82,24 @@ describe('the typed client', () => {
     expect((await client.GET('/v1/me')).data).toMatchObject({ platform: true, tenants: [] });
     expect((await client.GET('/v1/me')).error.status).toBe(401);
     expect((await client.GET('/v1/sign-in')).data).toEqual({ oidc: null });
+  });
+});
+
+describe('what Postgres cannot hold is refused by its field', () => {
+  const MANIFEST = 'apiVersion: v1\nkind: Namespace\nmetadata: { name: a }\n# ';
+  const withValues = (values) => ({ addOns: [{ name: 'a', version: '1', values }] });
+  const nested = (depth) => (depth === 0 ? 1 : { a: nested(depth - 1) });
+
+  test.each([
+    ['since', 'GET', '/v1/audit?since=0000-01-01T00:00:00Z', undefined],
+    ['to', 'GET', '/v1/metering?to=9999-12-31T23:59:59-23:59', undefined],
+    ['manifests', 'PUT', '/v1/add-ons/a/1', { manifests: `${MANIFEST}\0` }],
+    ['manifests', 'PUT', '/v1/add-ons/a/1', { manifests: `${MANIFEST}\ud800` }],
+    ['addOns.0.values', 'PUT', '/v1/templates/a', withValues({ a: ['\0'] })],
+    ['addOns.0.values', 'PUT', '/v1/templates/a', withValues({ '\ud800': 1 })],
+    ['addOns.0.values', 'PUT', '/v1/templates/a', withValues(nested(1000))],
+  ])('%s in %s %s', async (field, method, path, body) => {
+    expect((await vcm.request(method, path, body)).body).toMatchObject({ status: 400, errors: [{ field }] });
   });
 });
 

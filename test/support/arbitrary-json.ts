@@ -11,12 +11,12 @@ export function misfit(schema, value) {
 }
 
 const AWKWARD_TEXTS = [
-  ...['', ' ', '\0', 'a\0b', '\ud800', 'a\r\nb', '\ufeffa', '😀', '%', "'; --", '"\\', '../..', '*', 'x'.repeat(5000)],
-  ...['__proto__', 'constructor', 'toJSON', '$type', '-1', '1e400', '9'.repeat(18), '0s', '8Ei', '0 0 31 2 *'],
-  ...['0000-01-01', '0000-01-01T00:00:00+23:59', '9999-12-31', '9999-12-31T23:59:59-23:59', '2027-02-30'],
+  ['', ' ', '\0', 'a\0b', '\ud800', 'a\r\nb', '\ufeffa', '😀', '%', "'; --", '"\\', '../..', '*', 'x'.repeat(5000)],
+  ['__proto__', 'constructor', 'toJSON', '$type', '-1', '1e400', '9'.repeat(18), '0s', '8Ei', '0 0 31 2 *'],
+  ['0000-01-01', '0000-01-01T00:00:00+23:59', '9999-12-31', '9999-12-31T23:59:59-23:59', '2027-02-30'],
   'apiVersion: v1\nkind: Namespace\nmetadata: { name: a }\n# \0',
   'apiVersion: v1\nkind: Namespace\nmetadata: { name: a }\n# \ud800',
-];
+].flat();
 const AWKWARD_NUMBERS = [0, -1, 0.5, 1e-320, 2 ** 31, 2 ** 53 - 1, 1e308];
 const DEEP = JSON.parse(`${'['.repeat(1000)}${']'.repeat(1000)}`);
 

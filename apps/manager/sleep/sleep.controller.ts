@@ -10,6 +10,7 @@ import { ClustersService } from '../clusters/clusters.service.ts';
 import { requireAlive, requireIdle } from '../clusters/rules.ts';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
+import { asProblem } from '../tenant-client.ts';
 import { obstacleToSleep } from './obstacles.ts';
 
 @Controller('v1/tenants/:tenant/clusters/:cluster')
@@ -25,7 +26,10 @@ export class SleepController {
     summary: "Stop a cluster's pods and its control plane, and keep its data",
     needs: 'edit',
     returns: cluster,
-    fails: { 409: 'Pods would be lost, or the cluster is in an operation or being deleted.' },
+    fails: {
+      409: 'Pods would be lost, or the cluster is in an operation or being deleted.',
+      503: 'The cluster does not answer, so what would be lost is unknown.',
+    },
   })
   async sleepCluster(
     @Granted() { tenant }: Grant,
@@ -38,7 +42,11 @@ export class SleepController {
     requireIdle(record);
     const order = { stopWorkloads: true, force };
     // The reconciler looks again at the last moment. This look gives the caller the reason.
-    const obstacle = await obstacleToSleep(this.directory, record, order);
+    const obstacle = await obstacleToSleep(this.directory, record, order).catch(async (error: unknown) => {
+      // An earlier order may just have stopped its API server.
+      if (!(await this.clusters.find(tenant, name)).sleep) throw asProblem(error);
+      return undefined;
+    });
     if (obstacle) throw new Problem(409, obstacle);
     await orderSleep(this.database, record, order);
     const shown = await this.clusters.showSettled(await this.clusters.find(tenant, name), wait);
