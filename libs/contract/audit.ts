@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { moment, name, pageQuery, text } from './common.ts';
+import { moment, name, pageQuery, text, time } from './common.ts';
+import { EXAMPLE_TIME, giveExample } from './examples.ts';
 
 const source = z.enum(['manager', 'gateway', 'gitops', 'expiry']);
-const time = z.iso.datetime({ offset: true }).optional();
 
 export const auditQuery = z.strictObject({
   limit: pageQuery.shape.limit,
@@ -14,8 +14,8 @@ export const auditQuery = z.strictObject({
   actor: text(300).optional(),
   cluster: name.optional(),
   action: text(20).optional(),
-  since: time,
-  until: time,
+  since: time.optional(),
+  until: time.optional(),
 });
 export type AuditQuery = z.infer<typeof auditQuery>;
 
@@ -36,3 +36,16 @@ export const auditEvent = z.object({
   detail: z.string().nullable(),
 });
 export type AuditEvent = z.infer<typeof auditEvent>;
+giveExample(auditEvent, {
+  id: '1042',
+  at: EXAMPLE_TIME,
+  source: 'manager',
+  actor: 'key:f6t2m8qc4z',
+  address: '192.0.2.7',
+  tenant: 'team-a',
+  cluster: 'dev',
+  action: 'POST',
+  path: '/v1/tenants/team-a/clusters',
+  status: 201,
+  detail: '{"name":"dev"}',
+});
