@@ -18,8 +18,6 @@ export interface RequestOptions {
 }
 
 export interface ListOptions {
-  /** Objects in a page. */
-  limit?: number;
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
@@ -118,7 +116,7 @@ export class KubeClient {
     const { namespace, signal, ...selectors } = options;
     let next: string | undefined;
     do {
-      const query = { limit: PAGE_SIZE, ...selectors, continue: next };
+      const query = { ...selectors, limit: PAGE_SIZE, continue: next };
       const page = await this.json<Page<T>>('GET', pathOf(resource, { namespace }), { query, signal });
       yield page;
       next = page.metadata.continue;

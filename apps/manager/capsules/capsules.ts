@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Capsule, CreateCapsule } from '#libs/contract/capsules';
 import { isDnsLabel } from '#libs/contract/common';
-import type { KubeClient } from '#libs/kube/client';
+import type { KubeClient, ListOptions } from '#libs/kube/client';
 import { hasStatus, KubeError } from '#libs/kube/kube-error';
 import type { KubeObject, Pod } from '#libs/kube/objects';
-import { CONFIG_MAPS, DEPLOYMENTS, EVENTS, JOBS, PODS } from '#libs/kube/resources';
+import { CONFIG_MAPS, DEPLOYMENTS, EVENTS, JOBS, PODS, type Resource } from '#libs/kube/resources';
+import { boundedList } from '../bounded-list.ts';
 import { Problem } from '../http/problem.ts';
-import { boundedList } from './bounded-list.ts';
 import {
   CAPSULE_LABEL,
   claimNameOf,
@@ -55,10 +55,10 @@ export class Capsules {
   async list(): Promise<Capsule[]> {
     const options = { namespace, labelSelector: CAPSULE_LABEL };
     const [records, pods, ...workloads] = await Promise.all([
-      boundedList(this.tenant, CONFIG_MAPS, options),
-      boundedList(this.tenant, PODS, options),
-      boundedList<Workload>(this.tenant, JOBS, options),
-      boundedList<Workload>(this.tenant, DEPLOYMENTS, options),
+      this.all(CONFIG_MAPS, options),
+      this.all(PODS, options),
+      this.all<Workload>(JOBS, options),
+      this.all<Workload>(DEPLOYMENTS, options),
     ]);
     const [podsOf, workloadsOf] = [Map.groupBy(pods, capsuleOf), Map.groupBy(workloads.flat(), capsuleOf)];
     return records
@@ -71,7 +71,7 @@ export class Capsules {
   async observe(name: string): Promise<Observed> {
     const [record, pods] = await Promise.all([
       this.tenant.get(CONFIG_MAPS, { namespace, name: recordNameOf(name) }),
-      isDnsLabel(name) ? boundedList(this.tenant, PODS, { namespace, labelSelector: `${CAPSULE_LABEL}=${name}` }) : [],
+      isDnsLabel(name) ? this.all(PODS, { namespace, labelSelector: `${CAPSULE_LABEL}=${name}` }) : [],
     ]);
     const stored = record && readRecord(record);
     if (!stored) throw new Problem(404, `The cluster has no capsule "${name}".`);
@@ -120,6 +120,12 @@ export class Capsules {
     return true;
   }
 
+  private async all<T extends KubeObject>(resource: Resource<T>, options: ListOptions): Promise<T[]> {
+    const { items, isWhole } = await boundedList(this.tenant, resource, (object) => object, options);
+    if (!isWhole) throw new Problem(409, `The capsules' ${resource.plural} are too many or too large. Use kubectl.`);
+    return items;
+  }
+
   private async run(stored: StoredCapsule): Promise<void> {
     for (const [resource, part] of partsOf(stored)) {
       await this.tenant.create(resource, part).catch(async (error: unknown) => {
@@ -140,7 +146,7 @@ export class Capsules {
     const since = Date.parse((pod ?? workload)?.metadata.creationTimestamp ?? '');
     if (!workload || !(Date.now() - since > SLOW_AFTER_MS)) return undefined;
     const refusal = workload.status?.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message;
-    const events = await boundedList(this.tenant, EVENTS, { namespace, fieldSelector: 'type=Warning' });
+    const events = await this.all(EVENTS, { namespace, fieldSelector: 'type=Warning' });
     const uids = [workload.metadata.uid, pod?.metadata.uid];
     const about = events.findLast(({ involvedObject: { uid, kind, name }, reason }) =>
       kind === 'PersistentVolumeClaim'

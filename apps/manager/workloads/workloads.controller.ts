@@ -5,11 +5,11 @@ import type { ClusterRecord } from '#libs/db/cluster-record';
 import type { KubeObject } from '#libs/kube/objects';
 import { EVENTS, PODS, type Resource } from '#libs/kube/resources';
 import { Granted, type Grant } from '../auth/access.ts';
+import { boundedList } from '../bounded-list.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
 import { WHEN_INSIDE } from '../clusters/failures.ts';
 import { Operation } from '../http/operation.ts';
 import { asProblem, withViewersClient } from '../tenant-client.ts';
-import { boundedList } from './bounded-list.ts';
 import { summarizeEvent, summarizePod } from './summaries.ts';
 
 const MOST_ITEMS = 1000;

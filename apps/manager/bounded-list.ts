@@ -1,4 +1,4 @@
-import type { KubeClient, Page } from '#libs/kube/client';
+import type { KubeClient, ListOptions, Page } from '#libs/kube/client';
 import type { KubeObject } from '#libs/kube/objects';
 import { pathOf, type Resource } from '#libs/kube/resources';
 
@@ -12,18 +12,22 @@ export interface BoundedList<Item> {
   isWhole: boolean;
 }
 
-/** Lists across namespaces, and stops at a number of objects or bytes: a tenant decides how large its objects are. */
+/** Stops at a number of objects or bytes: a tenant decides how large its objects are. */
 export async function boundedList<T extends KubeObject, Item>(
   client: KubeClient,
   resource: Resource<T>,
   summarize: (object: T) => Item,
+  { namespace, ...selectors }: Omit<ListOptions, 'signal'> = {},
 ): Promise<BoundedList<Item>> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const items: Item[] = [];
   let next: string | undefined;
   let bytes = 0;
   for (let pages = 0; pages < MOST_PAGES; pages++) {
-    const body = await client.open('GET', pathOf(resource), { query: { limit: PAGE_SIZE, continue: next }, signal });
+    const body = await client.open('GET', pathOf(resource, { namespace }), {
+      query: { ...selectors, limit: PAGE_SIZE, continue: next },
+      signal,
+    });
     const chunks: Buffer[] = [];
     for await (const chunk of body as AsyncIterable<Buffer>) {
       bytes += chunk.length;
