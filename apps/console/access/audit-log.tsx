@@ -1,4 +1,4 @@
-import { useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode, type SubmitEvent } from 'react';
 import type { AuditEvent } from '#libs/contract/audit';
 import type { Page } from '#libs/contract/common';
@@ -30,7 +30,11 @@ export function AuditLog({ tenant }: { tenant?: string }): ReactNode {
   // Where each page after the first begins, up to the one on screen.
   const [cursors, setCursors] = useState<string[]>([]);
   const after = cursors.at(-1);
-  const log = useQuery({ queryKey: ['audit', tenant, filters, after], queryFn: () => read(filters, after, tenant) });
+  const log = useQuery({
+    queryKey: ['audit', tenant, filters, after],
+    queryFn: () => read(filters, after, tenant),
+    placeholderData: keepPreviousData,
+  });
   const next = log.data?.next;
   const filter = (event: SubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
@@ -56,7 +60,7 @@ export function AuditLog({ tenant }: { tenant?: string }): ReactNode {
         columns={{
           Time: ({ at }) => <time dateTime={at}>{showMoment(at)}</time>,
           Actor: ({ actor, source, address }) => <Stacked note={`${source} ${address}`}>{actor}</Stacked>,
-          Cluster: (event) => [!tenant && event.tenant, event.cluster].filter(Boolean).join('/') || '–',
+          Where: (event) => [!tenant && event.tenant, event.cluster].filter(Boolean).join('/') || '–',
           Request: ({ action, path, detail }) => (
             <Stacked note={detail}>
               <code>{`${action} ${path}`}</code>
@@ -71,7 +75,7 @@ export function AuditLog({ tenant }: { tenant?: string }): ReactNode {
           <button disabled={!after} onClick={() => setCursors(cursors.slice(0, -1))}>
             Newer
           </button>
-          <button disabled={!next} onClick={() => next && setCursors([...cursors, next])}>
+          <button disabled={!next} onClick={() => next && next !== after && setCursors([...cursors, next])}>
             Older
           </button>
         </footer>

@@ -1,6 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import type { Cluster } from '#libs/contract/clusters';
 import { api, bodyOf } from './client.ts';
+import { session } from './session.ts';
 import { Store } from './store.ts';
 
 const BATCH_MS = 100;
@@ -61,11 +62,14 @@ export function followClusters(): () => void {
   const restart = (): void => {
     reading.abort();
     reading = new AbortController();
-    if (!document.hidden) void keepReading(reading.signal);
+    if (!document.hidden && session.value.token) void keepReading(reading.signal);
   };
   restart();
   document.addEventListener('visibilitychange', restart);
+  // A stream ends with the token that opened it.
+  const stopListening = session.subscribe(restart);
   return () => {
+    stopListening();
     document.removeEventListener('visibilitychange', restart);
     reading.abort();
     known = new Map();

@@ -56,7 +56,11 @@ export function Events({ cluster }: { cluster: Cluster }): ReactNode {
         columns={{
           Type: ({ type }) => <Badge>{type}</Badge>,
           Reason: ({ reason, message }) => <Stacked note={message}>{reason}</Stacked>,
-          Object: ({ object, namespace }) => <Stacked note={namespace}>{object}</Stacked>,
+          Object: ({ object, namespace }) => (
+            <Stacked note={namespace}>
+              <strong>{object}</strong>
+            </Stacked>
+          ),
           Count: ({ count }) => count,
           'Last seen': ({ lastSeen }) => <Time at={lastSeen} />,
         }}

@@ -22,10 +22,10 @@ const STEPS: Record<Step, string> = {
   ReissueTokens: 'reissuing tokens',
 };
 
-const Underway = ({ children, done, of }: { children: string; done?: number; of?: number }): ReactNode => (
+const Underway = ({ children }: { children: string }): ReactNode => (
   <div role="status" className="notice busy">
     {children}
-    <progress aria-label="Progress" value={done} max={of} />
+    <progress aria-label="Progress" />
   </div>
 );
 
@@ -40,13 +40,8 @@ export function Progress({
     return <Underway>{`${OPERATIONS[operation.type]}: ${STEPS[operation.step]}. ${operation.message ?? ''}`}</Underway>;
   if (phase === 'Updating') return <Underway>Falling asleep.</Underway>;
   if (phase === 'Pending') {
-    const done = conditions.filter(({ status }) => status === 'True').length;
-    return (
-      <Underway
-        done={done}
-        of={conditions.length}
-      >{`Starting: ${done} of ${conditions.length} conditions are met.`}</Underway>
-    );
+    const unmet = conditions.filter(({ status }) => status !== 'True').map(({ type }) => type);
+    return <Underway>{`Starting: waiting for ${unmet.join(' and ')}.`}</Underway>;
   }
   if (operation?.state === 'Failed')
     return <Alert>{`The last ${operation.type} failed. ${operation.message ?? ''}`}</Alert>;

@@ -80,13 +80,14 @@ function Dialog<Result>(props: ActionProps<Result> & { onClose: () => void }): R
 
 /** A button that asks in a dialog, and then does something. */
 export function Action<Result>(props: ActionProps<Result>): ReactNode {
-  const [isOpen, setOpen] = useState(false);
+  // A dialog tells of its closing a frame late. So each opening gets a new one, or a quick key press would be lost.
+  const [opening, setOpening] = useState(0);
   return (
     <>
-      <button className={props.kind} aria-haspopup="dialog" onClick={() => setOpen(true)}>
+      <button className={props.kind} aria-haspopup="dialog" onClick={() => setOpening(opening + 1)}>
         {props.label}
       </button>
-      {isOpen && <Dialog {...props} onClose={() => setOpen(false)} />}
+      {opening > 0 && <Dialog key={opening} {...props} onClose={() => setOpening(0)} />}
     </>
   );
 }

@@ -25,13 +25,16 @@ const ITEMS: Record<BudgetItem, [label: string, show: (amount: number) => string
 
 function Meter({ item, used, limit }: { item: BudgetItem; used: number; limit: number }): ReactNode {
   const [label, show] = ITEMS[item];
+  const share = used === 0 ? 0 : Math.min(used / limit, 1);
   return (
     <div className="meter">
       <span className="muted">{label}</span>
       <span>
         <strong>{show(used)}</strong> <span className="muted">of {show(limit)}</span>
       </span>
-      <meter aria-label={label} value={used} max={limit} high={limit * 0.9} optimum={0} />
+      <div role="meter" aria-label={label} aria-valuenow={used} aria-valuemin={0} aria-valuemax={limit}>
+        <div className={share >= 0.9 ? 'bad' : undefined} style={{ width: `${share * 100}%` }} />
+      </div>
     </div>
   );
 }
