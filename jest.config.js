@@ -27,7 +27,8 @@ process.env.VCM_TEST_NODE = process.execPath;
 process.execPath = fileURLToPath(new URL('test/support/node-in-own-network', import.meta.url));
 
 export default {
-  maxWorkers: 2,
+  // Tests wait for half of their time, so three keep two cores busy.
+  maxWorkers: 3,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   testTimeout: 180_000,
   projects: [

@@ -1,6 +1,6 @@
 import sequencer from '@jest/test-sequencer';
 
-const SLOWEST_FIRST = ['/chart.', '/outages.', '/day-two', '/snapshots.', '/sleep.', '/node/', '/e2e/', '/'];
+const SLOWEST_FIRST = ['/chart.', '/outages.', '/day-two', '/snapshots.', '/sleep.', '/cli.', '/e2e/', '/node/', '/'];
 const rankOf = ({ path }) => SLOWEST_FIRST.findIndex((part) => path.includes(part));
 
 /** So that the workers end together. */
