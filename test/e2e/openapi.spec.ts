@@ -171,6 +171,8 @@ describe('generated requests', () => {
     const named = { ...targets };
     if (path === '/v1/tenants/{tenant}' && method !== 'GET') named.tenants = 'spare';
     if (OF_CHANGED.includes(operationId)) named.clusters = 'changed';
+    // The other may have been made the default.
+    if (operationId === 'deleteVersion') named.versions = '1.32';
     if (path.startsWith('/v1/keys')) named.keys = targets.platformKeys;
     return Object.fromEntries(
       [...path.matchAll(/([^/]+)\/(?=\{(\w+)\})/g)].map(([, kind, name]) => [name, named[kind]]),
