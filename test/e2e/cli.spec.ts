@@ -17,7 +17,7 @@ afterAll(() => vcm.dispose());
 
 const kubeconfigs = async () => (await vcm.call('GET', `${dev.path}/kubeconfigs`)).items;
 const phases = async () => (await vcm.call('GET', '/v1/clusters')).items.map(({ name, phase }) => `${name} ${phase}`);
-const expectOnlyDev = () => eventually(async () => expect(await phases()).toEqual(['dev Running']));
+const expectOnlyDev = () => eventually(async () => expect(await phases()).toEqual(['dev Running']), 30);
 
 test('as a plugin of kubectl it goes by that name', async () => {
   expect(await admin.run('kubectl vc get clusters -o name')).toBe('team/dev');
@@ -115,8 +115,14 @@ describe('exec', () => {
     expect(await phases()).toEqual(['dev Running']);
   });
 
-  test('a signal ends the command and its cluster, also for the role edit', async () => {
-    const ci = userWith(await vcm.createKey('team', 'edit'));
+  test('--ephemeral makes no cluster that it could not delete', async () => {
+    const refused = await userWith(await vcm.createKey('team', 'edit')).attempt('vcm exec team --ephemeral -- true');
+    expect(refused).toMatchObject({ code: 125, stderr: expect.stringContaining('needs the role admin') });
+    expect(await phases()).toEqual(['dev Running']);
+  });
+
+  test('a signal ends the command and its cluster', async () => {
+    const ci = userWith(await vcm.createKey('team', 'admin'));
     const job = ci.start(['vcm', 'exec', 'team/ci', '--ephemeral', '--', 'sh', '-c', 'echo began; exec sleep 100']);
     await job.says(/began/);
     job.child.kill('SIGTERM');

@@ -4,9 +4,10 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { Command } from 'commander';
 import type { Cluster } from '#libs/contract/clusters';
-import { describeError } from '#libs/runtime/errors';
+import type { Me } from '#libs/contract/session';
+import { describeError, UserError } from '#libs/runtime/errors';
 import { KUBECTL, programPath } from '#setup/programs';
-import { ApiClient, ApiError, clientCommand } from '../api-client.ts';
+import { ApiClient, clientCommand } from '../api-client.ts';
 import { ChildCommand } from '../child-command.ts';
 import { clusterPath, fullName, parseClusterName, type ClusterName } from '../cluster-name.ts';
 import { EXIT, exitCodeOfSignal, Failure, hasExitCode } from '../exit-codes.ts';
@@ -37,12 +38,15 @@ async function removeCluster(api: ApiClient, made: Cluster, wait: number): Promi
     const remaining = await settle(api, await api.call('DELETE', path), { wait });
     console.error(`${fullName(made)} is ${remaining ? 'being deleted' : 'deleted'}.`);
   } catch (error) {
-    if (hasExitCode(error, EXIT.notFound)) return;
-    if (!(error instanceof ApiError && error.status === 403)) throw error;
-    // The role edit may not delete a cluster, but may set when it expires.
-    await api.send('PATCH', path, { ttl: 1 });
-    console.error(`${fullName(made)} expires now.`);
+    if (!hasExitCode(error, EXIT.notFound)) throw error;
   }
+}
+
+/** The role edit may create a cluster, and would then have to leave it behind. */
+async function requireRightToDelete(api: ApiClient, { tenant }: ClusterName): Promise<void> {
+  const { platform, tenants } = await api.call<Me>('GET', '/me');
+  if (!platform && !tenants.some(({ name, role }) => name === tenant && role === 'admin'))
+    throw new UserError(`--ephemeral needs the role admin in ${tenant}, since it deletes the cluster.`);
 }
 
 /** Each step that leaves something behind adds to `undos`. Resolves to the command's exit code. */
@@ -50,6 +54,7 @@ async function prepareAndRun(name: ClusterName, child: ChildCommand, options: Op
   const { signal } = child;
   const api = await ApiClient.open(options);
   if (options.ephemeral) {
+    await requireRightToDelete(api, name);
     const made = await createWithTenant(api, name, options);
     // After a signal, whoever sent it will not wait for long.
     const remove = (): Promise<void> => removeCluster(api, made, signal.aborted ? 0 : options.wait);
