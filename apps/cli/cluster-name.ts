@@ -19,3 +19,7 @@ export const clustersPath = (tenant: string): string => `${tenantPath(tenant)}/c
 
 export const clusterPath = ({ tenant, name }: ClusterName): string =>
   `${clustersPath(tenant)}/${encodeURIComponent(name)}`;
+
+/** Lists show a snapshot as TENANT/ID. */
+export const snapshotId = (text: string, tenant: string): string =>
+  text.startsWith(`${tenant}/`) ? text.slice(tenant.length + 1) : text;

@@ -64,7 +64,7 @@ export function progressOf({ conditions, operation, addOns }: Cluster): string[]
     ...addOns.flatMap(({ name, state, message }) =>
       state === 'Installed' ? [] : [`add-on ${name}: ${message ?? state}`],
     ),
-  ];
+  ].map(cellOf);
 }
 
 /** A word that a shell reads as it is. */

@@ -5,7 +5,7 @@ import { UserError } from '#libs/runtime/errors';
 import { ApiError, type ApiClient } from './api-client.ts';
 import { clusterPath, fullName } from './cluster-name.ts';
 import { EXIT, Failure } from './exit-codes.ts';
-import { progressOf } from './output.ts';
+import { cellOf, progressOf } from './output.ts';
 import { withProgress } from './progress.ts';
 
 const STEP_SECONDS = 1;
@@ -51,11 +51,12 @@ export function settle(api: ApiClient, first: Cluster, { wait, signal }: WaitOpt
 export async function settleOrFail(api: ApiClient, first: Cluster, options: WaitOptions): Promise<Cluster> {
   const cluster = (await settle(api, first, options)) ?? first;
   const { operation, addOns } = cluster;
-  if (first.operation?.state === 'Running' && operation?.state === 'Failed') throw new UserError(operation.message);
+  if (first.operation?.state === 'Running' && operation?.state === 'Failed')
+    throw new UserError(cellOf(operation.message));
   const failed = options.wait > 0 && addOns.find(({ state }) => state === 'Failed');
   if (failed)
     throw new UserError(
-      `The add-on ${failed.name} of ${fullName(cluster)} has failed, and is being retried: ${failed.message}`,
+      `The add-on ${failed.name} of ${fullName(cluster)} has failed, and is being retried: ${cellOf(failed.message)}`,
     );
   return cluster;
 }

@@ -3,6 +3,14 @@ import { defineConfig } from 'vite';
 
 export default defineConfig({
   resolve: { alias: { '#libs': join(import.meta.dirname, '../../libs') } },
-  // The content security policy allows no data: address.
-  build: { outDir: '../../dist/console', emptyOutDir: true, assetsInlineLimit: 0 },
+  build: {
+    outDir: '../../dist/console',
+    emptyOutDir: true,
+    // The content security policy allows no data: address.
+    assetsInlineLimit: 0,
+    // Libraries say "use client" to bundlers of server components.
+    rolldownOptions: {
+      onwarn: (warning, warn) => (warning.code === 'MODULE_LEVEL_DIRECTIVE' ? undefined : warn(warning)),
+    },
+  },
 });

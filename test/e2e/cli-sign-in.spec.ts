@@ -1,41 +1,18 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { exportJWK, generateKeyPair } from 'jose';
-import Provider from 'oidc-provider';
-import { closerOf, listen } from '#libs/runtime/listen';
+import { layoutOf } from '#apps/cli/local-instance';
 import { CliUser } from '../support/cli-user.ts';
 import { eventually } from '../support/eventually.ts';
+import { publicClient, serveProvider } from '../support/identity-provider.ts';
 import { Instance } from '../support/instance.ts';
 
 const EMAIL = 'developer@example.com';
-const providerServer = createServer();
-const closeProvider = closerOf(providerServer);
+const provider = await serveProvider({
+  clients: [publicClient('http://127.0.0.1:18000/callback')],
+  features: { revocation: { enabled: true } },
+});
 let vcm, dev, key;
-
-/** A real provider that knows the CLI as a public client, whose refresh tokens are good for one use. */
-async function startProvider() {
-  const issuer = `http://127.0.0.1:${await listen(providerServer, '127.0.0.1', 0)}`;
-  const { privateKey } = await generateKeyPair('RS256', { extractable: true });
-  const client = {
-    client_id: 'vcm',
-    token_endpoint_auth_method: 'none',
-    grant_types: ['authorization_code', 'refresh_token'],
-    redirect_uris: ['http://127.0.0.1:18000/callback'],
-  };
-  const handle = new Provider(issuer, {
-    clients: [client],
-    jwks: { keys: [await exportJWK(privateKey)] },
-    cookies: { keys: ['for the tests'] },
-    claims: { openid: ['sub'], email: ['email', 'email_verified'] },
-    conformIdTokenClaims: false,
-    features: { revocation: { enabled: true } },
-    ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, RefreshToken: 600, Session: 600 },
-    findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, email: sub, email_verified: true }) }),
-  }).callback();
-  providerServer.on('request', (request, response) => void handle(request, response));
-  return issuer;
-}
 
 /** Fills in the provider's pages, and follows it back to the CLI. */
 async function browse(start) {
@@ -52,7 +29,7 @@ async function browse(start) {
 }
 
 beforeAll(async () => {
-  const flags = [`--oidc-issuer=${await startProvider()}`, '--oidc-client-id=vcm'];
+  const flags = [`--oidc-issuer=${provider.issuer}`, '--oidc-client-id=vcm'];
   vcm = await new Instance({ hasNode: false, flags }).start();
   dev = await vcm.createCluster('team', 'dev');
   key = await vcm.createKey('team', 'edit');
@@ -61,7 +38,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await vcm.dispose();
-  await closeProvider();
+  await provider.close();
 });
 
 const loginsOf = (user) => user.path('.config', 'vcm', 'logins.json');
@@ -163,6 +140,23 @@ describe('connect', () => {
     await user.run('vcm logout');
     expect(await kubeconfigIds()).toEqual(before);
     expect((await user.attempt('kubectl get --raw /api')).stderr).toContain(`vcm login ${vcm.url}`);
+  });
+
+  test("made with a lesser key, it never renews with the administrator's that is saved here", async () => {
+    const user = new CliUser(vcm.dir);
+    const dataDir = user.path('data');
+    mkdirSync(dataDir);
+    writeFileSync(layoutOf(dataDir).address, vcm.url);
+    writeFileSync(layoutOf(dataDir).token, vcm.adminKey);
+    user.env.VCM_DATA_DIR = dataDir;
+    await user.run('vcm connect team/dev --ttl 2', { env: { VCM_TOKEN: key } });
+    await eventually(async () =>
+      expect((await user.attempt('kubectl get --raw /api')).stderr).toContain('Set VCM_TOKEN'),
+    );
+    await user.run('vcm connect team/dev --ttl 2');
+    await sleep(2000);
+    expect(await user.run('kubectl auth whoami')).toContain('system:masters');
+    await user.run('vcm disconnect team/dev');
   });
 
   test('leaves no token behind if the kubeconfig cannot be used', async () => {

@@ -30,6 +30,7 @@ test('the exit code tells the kind of failure', async () => {
   expect(await codeOf('vcm create tenant team')).toBe(1);
   expect([await codeOf('vcm list --nonsense'), await codeOf('vcm get nonsense')]).toEqual([2, 2]);
   expect(await codeOf('vcm list', { VCM_TOKEN: 'wrong' })).toBe(3);
+  expect(await codeOf('vcm list', { VCM_TOKEN: '', VCM_ADMIN_TOKEN: vcm.adminKey })).toBe(3);
   expect(await codeOf('vcm get team/none')).toBe(4);
   expect(await codeOf(`vcm list --server=http://127.0.0.1:${vcm.gatewayPort}`)).toBe(5);
 });
@@ -93,7 +94,7 @@ test('kubectl completes the plugin', async () => {
 describe('exec', () => {
   test("passes on input, output and the exit code, and revokes the command's kubeconfig", async () => {
     const before = await kubeconfigs();
-    const script = 'cat; echo "$KUBECONFIG" >where; kubectl auth can-i create pods; exit 7';
+    const script = 'cat; printf %s "$VCM_TOKEN"; echo "$KUBECONFIG" >where; kubectl auth can-i create pods; exit 7';
     const command = ['vcm', 'exec', 'team/dev', '--role=view', '--', 'sh', '-c', script];
     expect(await admin.attempt(command, { input: 'in\n' })).toMatchObject({ code: 7, stdout: 'in\nno\n' });
     expect(existsSync(readFileSync(admin.path('where'), 'utf8').trim())).toBe(false);
@@ -107,7 +108,8 @@ describe('exec', () => {
   });
 
   test('--ephemeral gives a cluster with a ttl, removes it after a failure, and shows progress', async () => {
-    const script = 'kubectl get --raw /readyz; vcm get $VCM_CLUSTER -o yaml; exit 9';
+    const script = 'kubectl get --raw /readyz; VCM_TOKEN=$(cat key) vcm get $VCM_CLUSTER -o yaml; exit 9';
+    writeFileSync(admin.path('key'), vcm.adminKey);
     const job = admin.startOnTerminal(`vcm exec team --ephemeral -- sh -c '${script}'`);
     expect(await job.ended).toBe(9);
     expect(job.said).toMatch(/ok[^]*expiresAt: [^]*team\/exec-\w+ is deleted/);

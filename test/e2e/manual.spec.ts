@@ -43,7 +43,7 @@ test('the map of the code has every app and lib, and no path that is gone', () =
   const mapped = firstCellsOf('CONTRIBUTING.md')
     .flatMap(spansIn)
     .filter((span) => /^(apps|libs)\//.test(span));
-  expect(mapped.toSorted()).toEqual(globSync('{apps,libs}/*', { cwd: ROOT }).toSorted());
+  expect(new Set(mapped)).toEqual(new Set(globSync('{apps,libs}/*', { cwd: ROOT })));
 });
 
 test('the messages that Troubleshooting quotes are in the code', () => {

@@ -1,10 +1,7 @@
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { exportJWK, generateKeyPair } from 'jose';
-import Provider from 'oidc-provider';
 import { chromium } from 'playwright-core';
-import { closerOf, listen } from '#libs/runtime/listen';
 import { output } from './command.ts';
+import { publicClient, serveProvider } from './identity-provider.ts';
 
 const QUIET = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
 
@@ -79,31 +76,11 @@ export async function startBrowser(baseURL) {
 }
 
 /** A real OpenID Connect provider with the console as a public client. Its ID tokens are short, so as to be renewed. */
-export async function startConsoleProvider(consoleUrl) {
-  const server = createServer();
-  const close = closerOf(server);
-  const issuer = `http://127.0.0.1:${await listen(server, '127.0.0.1', 0)}`;
-  const { privateKey } = await generateKeyPair('RS256', { extractable: true });
-  const provider = new Provider(issuer, {
-    clients: [
-      {
-        client_id: 'vcm',
-        token_endpoint_auth_method: 'none',
-        grant_types: ['authorization_code', 'refresh_token'],
-        redirect_uris: [`${consoleUrl}/signed-in`],
-      },
-    ],
-    jwks: { keys: [await exportJWK(privateKey)] },
-    cookies: { keys: ['for the tests'] },
-    claims: { email: ['email', 'email_verified'] },
-    conformIdTokenClaims: false,
+export const startConsoleProvider = (consoleUrl) =>
+  serveProvider({
+    clients: [publicClient(`${consoleUrl}/signed-in`)],
     pkce: { required: () => true },
     clientBasedCORS: (_context, origin) => origin === consoleUrl,
     issueRefreshToken: () => true,
-    ttl: { AccessToken: 600, Grant: 600, IdToken: 4, Interaction: 600, RefreshToken: 600, Session: 600 },
-    findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, email: sub, email_verified: true }) }),
+    ttl: { IdToken: 4 },
   });
-  const handle = provider.callback();
-  server.on('request', (request, response) => void handle(request, response));
-  return { issuer, close };
-}

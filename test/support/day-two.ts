@@ -154,7 +154,7 @@ export function testDayTwo(rig) {
       async () => expect((await vcm.call('GET', dev.path)).conditions[1].message).toContain('left untouched'),
       90,
     );
-    await vcm.operate('POST', `${dev.path}/restore`, { snapshot });
+    expect(await vcm.cli(['restore', 'team/dev', `team/${snapshot}`])).toMatchObject({ code: 0 });
     await dev.ready('keeper');
     expect(await eventually(() => dev.sh('keeper', 'cat /data/file'))).toBe('old');
     await curl(dev, 'web');

@@ -22,22 +22,40 @@ async function authorize(start, login) {
   return url.searchParams.get('code');
 }
 
-/** A real OpenID Connect provider. `accounts` holds the claims of each login. */
-export async function startIdentityProvider(accounts) {
+/** A real OpenID Connect provider. Unless `settings` say otherwise, each login is a verified address. */
+export async function serveProvider({ ttl, ...settings }) {
   const server = createServer();
   const close = closerOf(server);
   const issuer = `http://127.0.0.1:${await listen(server, '127.0.0.1', 0)}`;
   const { privateKey } = await generateKeyPair('RS256', { extractable: true });
-  const provider = new Provider(issuer, {
-    clients: ['vcm', 'other'].map((id) => ({ client_id: id, client_secret: 'secret', redirect_uris: [REDIRECT] })),
+  const handle = new Provider(issuer, {
     jwks: { keys: [await exportJWK(privateKey)] },
     cookies: { keys: ['for the tests'] },
+    claims: { openid: ['sub'], email: ['email', 'email_verified'] },
+    conformIdTokenClaims: false,
+    ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, RefreshToken: 600, Session: 600, ...ttl },
+    findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, email: sub, email_verified: true }) }),
+    ...settings,
+  }).callback();
+  server.on('request', (request, response) => void handle(request, response));
+  return { issuer, close };
+}
+
+/** A client with no secret, whose refresh tokens are good for one use. */
+export const publicClient = (redirect) => ({
+  client_id: 'vcm',
+  token_endpoint_auth_method: 'none',
+  grant_types: ['authorization_code', 'refresh_token'],
+  redirect_uris: [redirect],
+});
+
+/** One that signs in without a browser. `accounts` holds the claims of each login. */
+export async function startIdentityProvider(accounts) {
+  const { issuer, close } = await serveProvider({
+    clients: ['vcm', 'other'].map((id) => ({ client_id: id, client_secret: 'secret', redirect_uris: [REDIRECT] })),
     claims: { openid: ['sub', 'email', 'email_verified', 'groups'] },
-    ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
     findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),
   });
-  const handle = provider.callback();
-  server.on('request', (request, response) => void handle(request, response));
 
   /** Resolves to an ID token. */
   async function signIn(login, clientId = 'vcm') {

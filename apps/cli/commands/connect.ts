@@ -17,7 +17,7 @@ async function connect(cluster: ClusterName, options: Options): Promise<void> {
   const { server, dataDir, source, token } = await findTarget(options);
   const api = new ApiClient(server, token);
   const { role, ttl, kubeconfig, context: name = `vcm:${fullName(cluster)}` } = options;
-  const connection: Connection = { server, dataDir, cluster, role, ttl };
+  const connection: Connection = { server, dataDir: source === 'local' ? dataDir : undefined, cluster, role, ttl };
   const [issued, entry] = await issueToken(api, connection);
   const context = { name, connection, cluster: entry, makeCurrent: options.switch === true };
   const { path, replaced } = await addContext(kubeconfig, context).catch(async (error: unknown) => {

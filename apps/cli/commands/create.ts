@@ -3,7 +3,7 @@ import type { Cluster, PutCluster } from '#libs/contract/clusters';
 import { isOnPath } from '#setup/commands';
 import { KUBECTL, programPath } from '#setup/programs';
 import { ApiClient, ApiError, clientCommand, type ClientOptions } from '../api-client.ts';
-import { clustersPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
+import { clustersPath, parseClusterName, snapshotId, type ClusterName } from '../cluster-name.ts';
 import { issueKubeconfig } from '../kubeconfigs.ts';
 import { shellWord } from '../output.ts';
 import { PROGRAM } from '../program-name.ts';
@@ -24,7 +24,8 @@ export async function createWithTenant(
   { tenant, name }: ClusterName,
   options: CreateOptions,
 ): Promise<Cluster> {
-  const { version, template, fromSnapshot, ttl, highAvailability, nodeView } = options;
+  const { version, template, ttl, highAvailability, nodeView } = options;
+  const fromSnapshot = options.fromSnapshot && snapshotId(options.fromSnapshot, tenant);
   const create = (): Promise<Cluster> =>
     api.call('POST', clustersPath(tenant), { name, version, template, fromSnapshot, ttl, highAvailability, nodeView });
   try {

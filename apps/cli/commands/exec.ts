@@ -68,7 +68,9 @@ async function prepareAndRun(name: ClusterName, child: ChildCommand, options: Op
   const KUBECONFIG = join(dir, 'kubeconfig');
   await writeFile(KUBECONFIG, text, { mode: 0o600 });
   const PATH = [process.env.PATH, programPath(KUBECTL)].filter(Boolean).join(delimiter);
-  return child.run({ ...process.env, PATH, KUBECONFIG, VCM_CLUSTER: fullName(name) });
+  // The key could do more than the kubeconfig, and for longer.
+  const { VCM_TOKEN: _key, VCM_ADMIN_TOKEN: _adminKey, ...env } = process.env;
+  return child.run({ ...env, PATH, KUBECONFIG, VCM_CLUSTER: fullName(name) });
 }
 
 async function exec(text: string, words: string[], options: Options): Promise<void> {

@@ -51,7 +51,7 @@ async function show(api: ApiClient, type: ResourceType, parts: string[], { outpu
   const cluster = type === CLUSTERS && output === 'table' && (item as Cluster);
   if (cluster) for (const line of progressOf(cluster)) console.log(line);
   if (cluster && cluster.operation?.state === 'Failed')
-    console.log(`The last ${cluster.operation.type} failed: ${cluster.operation.message}`);
+    console.log(`The last ${cluster.operation.type} failed: ${cellOf(cluster.operation.message)}`);
 }
 
 /** Prints one change of a watch. */

@@ -3,7 +3,7 @@ import type { Cluster } from '#libs/contract/clusters';
 import type { Snapshot } from '#libs/contract/snapshots';
 import { UserError } from '#libs/runtime/errors';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
-import { clusterPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
+import { clusterPath, parseClusterName, snapshotId, type ClusterName } from '../cluster-name.ts';
 import { EXIT, Failure } from '../exit-codes.ts';
 import { withProgress } from '../progress.ts';
 import { asNumberOrText, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
@@ -58,7 +58,13 @@ export function addOperationCommands(program: Command): void {
     .argument('<snapshot>', 'its id')
     .option('--discard-data', 'for an etcd that does not start: make it anew, with no safety snapshot')
     .action((name: ClusterName, id: string, options: Options & { discardData?: boolean }) =>
-      change(name, options, ['POST', '/restore'], { snapshot: id, discardData: options.discardData }, inPhase),
+      change(
+        name,
+        options,
+        ['POST', '/restore'],
+        { snapshot: snapshotId(id, name.tenant), discardData: options.discardData },
+        inPhase,
+      ),
     );
   waiting('rotate', "replace a cluster's CAs and signing key")
     .option('--overlap <duration>', 'how long what the old keys signed is accepted; by default 1h', asNumberOrText)

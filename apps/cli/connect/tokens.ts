@@ -6,17 +6,18 @@ import { describeError, UserError } from '#libs/runtime/errors';
 import { readIfPresent, writePrivateFile } from '#libs/runtime/files';
 import { ApiClient } from '../api-client.ts';
 import { clusterPath, fullName, type ClusterName } from '../cluster-name.ts';
-import { EXIT, hasExitCode } from '../exit-codes.ts';
+import { EXIT, Failure, hasExitCode } from '../exit-codes.ts';
 import { issueKubeconfig, revokeKubeconfig, type KubeconfigRequest } from '../kubeconfigs.ts';
 import { CONFIG_DIR } from '../local-instance.ts';
 import { warn } from '../output.ts';
-import { chosenServer, findTarget } from '../sign-in/target.ts';
+import { chosenServer, findTarget, type Target } from '../sign-in/target.ts';
 
 const RENEW_AT_SHARE_OF_LIFE = 0.8;
 
 /** All that a context needs to get its tokens. */
 export interface Connection extends KubeconfigRequest {
   server: string;
+  /** Only if it was made with the key that is saved there. */
   dataDir?: string;
   cluster: ClusterName;
 }
@@ -49,10 +50,17 @@ async function readCached(file: string): Promise<CachedToken | undefined> {
 }
 
 /** kubectl may run in a shell whose VCM_TOKEN is meant for another server than the context's. */
-async function openFor(connection: Pick<Connection, 'server' | 'dataDir'>): Promise<ApiClient> {
+async function targetOf(connection: Pick<Connection, 'server' | 'dataDir'>): Promise<Target> {
   const { env } = process;
   const isMeant = (await chosenServer({ server: env.VCM_SERVER, dataDir: env.VCM_DATA_DIR })) === connection.server;
-  const { server, token } = await findTarget(connection, isMeant ? env : {});
+  return findTarget(connection, isMeant ? env : {});
+}
+
+/** A context that was made with a lesser key must not come to use the administrator's. */
+async function openToRenew(connection: Connection): Promise<ApiClient> {
+  const { server, source, token } = await targetOf(connection);
+  if (source === 'local' && !connection.dataDir)
+    throw new Failure(EXIT.denied, `Set VCM_TOKEN to an API key for ${server}, or sign in to it.`);
   return new ApiClient(server, token);
 }
 
@@ -77,7 +85,7 @@ export async function currentToken(connection: Connection): Promise<CachedToken>
   const cached = await readCached(fileOf(connection));
   if (cached && Date.now() < cached.renewAt) return cached;
   try {
-    const [token] = await issueToken(await openFor(connection), connection);
+    const [token] = await issueToken(await openToRenew(connection), connection);
     await cacheToken(connection, token);
     return token;
   } catch (error) {
@@ -93,7 +101,8 @@ async function drop(file: string, connection: Pick<Connection, 'server' | 'dataD
   await rm(file, { force: true });
   if (!cached || !(Date.now() < cached.expiresAt)) return;
   try {
-    await revokeKubeconfig(await openFor(connection), cached.path);
+    const { server, token } = await targetOf(connection);
+    await revokeKubeconfig(new ApiClient(server, token), cached.path);
   } catch (error) {
     warn(`A token was not revoked, and ends at ${new Date(cached.expiresAt).toISOString()}: ${describeError(error)}`);
   }

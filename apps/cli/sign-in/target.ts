@@ -70,7 +70,7 @@ export async function findTarget(options: ClientOptions, env: NodeJS.ProcessEnv 
     return { server, source: 'login', token: () => tokenOfLogin(server) };
   const local = await localInstance(options.dataDir);
   const dataDir = server === local.server ? local.dataDir : undefined;
-  const given = env.VCM_TOKEN || env.VCM_ADMIN_TOKEN;
+  const given = env.VCM_TOKEN || (dataDir && env.VCM_ADMIN_TOKEN);
   const key = (given || (dataDir && (await readValue(layoutOf(dataDir).token))))?.trim();
   if (!key || !canBeSent(key))
     throw new Failure(EXIT.denied, `Set VCM_TOKEN to an API key for ${server}, or run "${PROGRAM} login ${server}".`);

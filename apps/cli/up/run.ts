@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { UserError } from '#libs/runtime/errors';
 import type { UpOptions } from '../commands/up.ts';
+import { PROGRAM } from '../program-name.ts';
 import { runUntilStopped, type Run } from '../server/run-until-stopped.ts';
 import { startFoundations } from './foundations.ts';
 import { startServices } from './services.ts';
@@ -11,12 +12,13 @@ async function serve(options: UpOptions, { log, cleanUp, stop }: Run): Promise<v
   const { apiUrl, gatewayUrl } = await startServices(options, foundations, log, cleanUp);
   console.log(`
 vcm is up.
-  REST API       ${apiUrl} (try it at ${apiUrl}/docs)
+  Console        ${apiUrl}
+  REST API       ${apiUrl}/v1 (try it at ${apiUrl}/docs)
   Gateway        ${gatewayUrl}
   Super cluster  ${foundations.superCluster.description}
 
 Next, in another terminal${process.env.VCM_ADMIN_TOKEN ? ' that has VCM_ADMIN_TOKEN set' : ''}:
-  npx vcm create team-a/dev
+  ${process.env.npm_command ? 'npx vcm' : PROGRAM} create team-a/dev
 `);
   const lost = foundations.superCluster.lost?.then(() => {
     throw new UserError('The embedded node was killed. Start vcm again to bring it back. Nothing is lost.');

@@ -1,11 +1,10 @@
 import { createContext, use } from 'react';
 import { createClient } from '#libs/client/index';
 import type { Role } from '#libs/contract/common';
+import { RANKS } from '#libs/contract/roles';
 import type { Me } from '#libs/contract/session';
 import { bodyOf } from './client.ts';
 import { signIn } from './session.ts';
-
-const ROLES: Role[] = ['view', 'edit', 'admin'];
 
 export const MeContext = createContext<Me>({ name: '', platform: false, tenants: [] });
 
@@ -14,7 +13,7 @@ export const useMe = (): Me => use(MeContext);
 /** The caller's role in a tenant and those below it, lowest first. Without a tenant, on the platform. */
 export function rolesIn({ platform, tenants }: Me, tenant?: string): Role[] {
   const held = platform ? 'admin' : tenants.find(({ name }) => name === tenant)?.role;
-  return held ? ROLES.slice(0, ROLES.indexOf(held) + 1) : [];
+  return held ? RANKS.slice(0, RANKS.indexOf(held) + 1) : [];
 }
 
 export const useMay = (needed: Role, tenant?: string): boolean => rolesIn(useMe(), tenant).includes(needed);

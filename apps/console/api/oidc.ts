@@ -41,7 +41,7 @@ function renewInTime(manager: UserManager, user: User): void {
   const renew = async (): Promise<void> => {
     if (session.value.token !== user.id_token) return;
     const renewed = await manager.signinSilent();
-    if (!session.value.token) return manager.removeUser();
+    if (session.value.token !== user.id_token) return manager.removeUser();
     if (!renewed?.id_token || renewed.id_token === user.id_token) return;
     signIn(renewed.id_token);
     renewInTime(manager, renewed);

@@ -2,6 +2,7 @@ import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { FastifyRequest } from 'fastify';
 import type { Role } from '#libs/contract/common';
+import { RANKS } from '#libs/contract/roles';
 import type { Tenant } from '#libs/db/generated/client';
 
 /** A role is one in the tenant that the path names. */
@@ -40,8 +41,6 @@ const requestOf = (context: ExecutionContext): GuardedRequest => context.switchT
 
 export const Caller = createParamDecorator((_none, context: ExecutionContext) => requestOf(context).user);
 export const Granted = createParamDecorator((_none, context: ExecutionContext) => requestOf(context).grant);
-
-const RANKS: Role[] = ['view', 'edit', 'admin'];
 
 export const rolesAbove = (role: Role): Role[] => RANKS.slice(RANKS.indexOf(role) + 1);
 
