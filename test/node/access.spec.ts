@@ -41,12 +41,19 @@ test('every route refuses no key, another tenant’s key and too low a role, and
         .replace('{tenant}', 'team')
         .replace('{cluster}', cluster)
         .replaceAll(/\{\w+\}/g, 'none');
-      return `${method} ${path} ${(await vcm.request(method, url, method === 'GET' ? undefined : { unknown: 1 }, key)).status}`;
+      const reply = await fetch(vcm.url + url, {
+        method,
+        headers: key ? { authorization: `Bearer ${key}` } : {},
+        ...(method !== 'GET' && { body: '{"unknown":1}' }),
+      });
+      // A stream of events has no end.
+      await reply.body?.cancel();
+      return `${method} ${path} ${reply.status}`;
     };
     expect(RANKS).toContain(needs);
     for (const key of [null, 'unknown']) expect(await statusWith(key)).toMatch(/ 401$/);
     for (const lower of RANKS.slice(0, RANKS.indexOf(needs))) expect(await statusWith(keys[lower])).toMatch(/ 403$/);
-    expect(await statusWith(keys[needs] ?? vcm.adminKey, 'none')).toMatch(/ (200|400|404|409)$/);
+    expect(await statusWith(keys[needs] ?? vcm.adminKey, 'none')).toMatch(/ (200|204|400|404|409)$/);
   }
 });
 
