@@ -45,7 +45,7 @@ test('two tenants install different CRDs of one name, and neither sees the other
   expect(await b.names('widgets')).toEqual(['large']);
   expect(await b.refusalToApply(widget('blue', { colour: 'blue' }))).toContain('unknown field "colour"');
   expect(await b.names('namespaces')).toEqual(['default', 'kube-node-lease', 'kube-public', 'kube-system']);
-  expect(await vcm.super.names('crds')).toEqual([]);
+  expect(await vcm.super.names('crds')).toEqual(['clusterversions.vcm.io', 'virtualclusters.vcm.io']);
 });
 
 test('a key or kubeconfig of one tenant opens nothing of the other', async () => {

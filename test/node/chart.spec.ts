@@ -235,6 +235,8 @@ describe('no harm is done by', () => {
       Object.assign(await vcm.kubectlFor(path), { id, path, superName: () => `${system}-default` }),
     );
     await sturdy.during(async () => {
+      // So that the members stay away until that has been seen.
+      await vcm.super.run('cordon vcm-node');
       await signal(system, 'etcd-0', 'etcd');
       await signal(system, 'api-0', 'kube-apiserver');
       await vcm.super.run(`delete pod etcd-0 api-0 -n ${system} --wait=false`);
@@ -244,6 +246,8 @@ describe('no harm is done by', () => {
           conditions: [{ reason: 'Degraded' }, {}],
         }),
       );
+      await vcm.super.run('uncordon vcm-node');
+      await eventually(async () => expect((await vcm.call('GET', path)).conditions[0].reason).toBe('Ready'), 90);
     });
     await sturdy.during(async () => {
       await vcm.operate('POST', `${path}/rotate`);

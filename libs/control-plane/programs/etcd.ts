@@ -52,7 +52,8 @@ async function onNetwork({ members, authority }: EtcdRing): Promise<Partial<Prog
   };
   return {
     flags: {
-      ...(members.length === 1 && ALONE),
+      // A member that comes back must not unseat the leader.
+      ...(members.length === 1 ? ALONE : { 'pre-vote': true }),
       name,
       'data-dir': `${ETCD_VOLUME_PATH}/data`,
       'listen-client-urls': urlOf('0.0.0.0', 'client'),

@@ -32,9 +32,15 @@ async function reclaimCopy({ session, copies }: PodSync, pod: Pod, name: string)
 
 /** Ends a pod whose copy is gone, as its kubelet would. `last` is the copy as it was last seen. */
 export async function endPod(sync: PodSync, pod: Pod, last: Pod | undefined): Promise<void> {
-  if (hasEnded(pod) && (graceOf(pod) === 0 || graceOf(pod) === Infinity)) return;
+  const remove = async ({ metadata }: Pod): Promise<void> => {
+    // A delete that was cut off may have set the grace period to 0, and left the pod there.
+    if (metadata.deletionGracePeriodSeconds !== 0 || !metadata.finalizers?.length)
+      await sync.session.tenant.delete(PODS, metadata, { gracePeriodSeconds: 0 });
+  };
+  if (hasEnded(pod) && graceOf(pod) === Infinity) return;
+  if (hasEnded(pod) && graceOf(pod) === 0) return remove(pod);
   if (!last?.metadata.deletionTimestamp && (await reclaimCopy(sync, pod, (last ?? pod).metadata.name))) return;
   let ended = last && pod.spec.nodeName ? await reportStatus(sync, pod, last, false) : pod;
   if (!hasEnded(ended)) ended = await sync.writeStatus(ended, lostStatus(ended));
-  if (graceOf(ended) > 0) await sync.session.tenant.delete(PODS, ended.metadata, { gracePeriodSeconds: 0 });
+  await remove(ended);
 }
