@@ -106,12 +106,12 @@ test('the CRD appears, an object goes down with what it reads, and its status an
 
 test('once settled, nothing is written', async () => {
   await sleep(2000);
-  const before = [await writesTo(dev), await writesTo(vcm.super)];
+  const before = [await writesTo(dev), await writesTo(vcm.super, { hasKubelet: true })];
   await sleep(3000);
-  expect([writesSince(before[0], await writesTo(dev)), writesSince(before[1], await writesTo(vcm.super))]).toEqual([
-    {},
-    {},
-  ]);
+  expect([
+    writesSince(before[0], await writesTo(dev)),
+    writesSince(before[1], await writesTo(vcm.super, { hasKubelet: true })),
+  ]).toEqual([{}, {}]);
 });
 
 test.each([

@@ -103,10 +103,13 @@ test('a settled cluster causes no write for a minute', async () => {
   await old.run('rollout status deployment/web --timeout=60s');
   await old.run('create poddisruptionbudget web --selector=app=web --max-unavailable=50%');
   await sleep(12_000);
-  const [inTenant, inSuper] = [await writesTo(old), await writesTo(vcm.super)];
+  const [inTenant, inSuper] = [await writesTo(old), await writesTo(vcm.super, { hasKubelet: true })];
   await sleep(60_000);
   expect(inTenant['PUT pods/status']).toBeGreaterThan(0);
   expect(writesSince(inTenant, await writesTo(old))).toEqual({});
   // The real node's kubelet reports on itself.
-  expect({ ...writesSince(inSuper, await writesTo(vcm.super)), 'PATCH nodes/status': undefined }).toEqual({});
+  expect({
+    ...writesSince(inSuper, await writesTo(vcm.super, { hasKubelet: true })),
+    'PATCH nodes/status': undefined,
+  }).toEqual({});
 });
