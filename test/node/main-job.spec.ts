@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { claimPort } from '#libs/runtime/ports';
+import { digest } from '#libs/translate/names';
 import { output } from '../support/command.ts';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
@@ -10,6 +11,7 @@ import { claim, container, deployment, pod, podWithClaim, service } from '../sup
 import { processesIn } from '../support/processes.ts';
 
 const vcm = new Instance();
+const ownCgroup = `vcm-${digest(join(vcm.dataDir, 'super', 'node'))}`;
 let dev, machineBefore;
 
 async function machineState() {
@@ -18,7 +20,8 @@ async function machineState() {
     network: await output(['sh', '-c', 'ip -brief address; ip route; nft list ruleset']),
     mounts: readFileSync('/proc/self/mounts', 'utf8'),
     settings: settings.map((name) => readFileSync(`/proc/sys/${name}`, 'utf8')),
-    cgroups: await output(['find', '/sys/fs/cgroup', '-name', 'vcm-*', '-prune']),
+    // The tests beside this one have cgroups too.
+    cgroups: await output(['sh', '-c', 'ls -d /sys/fs/cgroup/$0 /sys/fs/cgroup/*/$0 || true', ownCgroup]),
   };
 }
 
@@ -77,6 +80,7 @@ test('Ctrl-C leaves the machine as it was, and the next start loses nothing', as
   await dev.start(podWithClaim('keeper', 'data'));
   await dev.sh('keeper', 'echo kept >/data/note');
 
+  expect((await machineState()).cgroups).not.toBe('');
   expect(await vcm.stop('SIGINT')).toBe(0);
   expect(processesIn(vcm.dataDir)).toEqual([]);
   expect(await machineState()).toEqual(machineBefore);

@@ -107,9 +107,5 @@ test('a settled cluster causes no write for a minute', async () => {
   await sleep(60_000);
   expect(inTenant['PUT pods/status']).toBeGreaterThan(0);
   expect(writesSince(inTenant, await writesTo(old))).toEqual({});
-  // The real node's kubelet reports on itself.
-  expect({
-    ...writesSince(inSuper, await writesTo(vcm.super, { hasKubelet: true })),
-    'PATCH nodes/status': undefined,
-  }).toEqual({});
+  expect(writesSince(inSuper, await writesTo(vcm.super, { hasKubelet: true }))).toEqual({});
 });
