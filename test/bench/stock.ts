@@ -39,9 +39,13 @@ export async function measureStock(idleMs) {
     serviceCidr: '10.0.0.0/16',
     apiIp: '10.0.0.1',
     host,
+    // etcd's own default.
+    etcdSize: 2 ** 31,
     apiPort: await claimPort(host),
   };
-  const [store, api, controllers] = [etcd(), await apiServer(plane), await controllerManager(plane)].map(untuned);
+  const [store, api, controllers] = (await Promise.all([etcd(plane), apiServer(plane), controllerManager(plane)])).map(
+    untuned,
+  );
   api.flags['endpoint-reconciler-type'] = 'none';
   Object.assign(api.files, pemFiles('kubelet-client', keys.ca));
   let local;
