@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { MASTERS } from '#libs/control-plane/access';
+import { GROUPS } from '#libs/control-plane/access';
 import { withoutBootstrapChecks } from '#libs/control-plane/health';
 import type { Activity } from '#libs/db/activity';
 import type { AuditEntry, AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/db/cluster-record';
-import type { Credential, Role } from '#libs/db/generated/client';
+import type { Credential } from '#libs/db/generated/client';
 import { KubeError } from '#libs/kube/kube-error';
 import { isUpgrade } from '#libs/kube/proxy';
 import { accountIn } from '#libs/pki/service-account-token';
@@ -15,7 +15,6 @@ import { impersonation, isChange, isSession, requireWithinRole } from './restric
 import type { Upstreams } from './upstreams.ts';
 
 const CLUSTER_PATH = /^\/clusters\/([^/?]+)\/?(.*)$/s;
-const GROUPS: Record<Role, string> = { admin: MASTERS, edit: 'vcm:edit', view: 'vcm:view' };
 
 const unauthorized = (message: string): KubeError => new KubeError(401, 'Unauthorized', message);
 

@@ -1,4 +1,4 @@
-import { adminConnection, connectionTo } from '#libs/control-plane/access';
+import { adminConnection, connectionTo, GROUPS } from '#libs/control-plane/access';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/db/cluster-record';
 import { KubeClient } from '#libs/kube/client';
@@ -30,7 +30,7 @@ export const withTenantClient = withClientOf((server, keys) => adminConnection(s
 
 /** The same in the group of the role view, so that the cluster's own RBAC decides what is read. */
 export const withViewersClient = withClientOf(async (server, keys) =>
-  connectionTo(server, keys, await issueCertificate(keys.ca, { commonName: 'vcm:viewer', organization: 'vcm:view' })),
+  connectionTo(server, keys, await issueCertificate(keys.ca, { commonName: 'vcm:viewer', organization: GROUPS.view })),
 );
 
 /** What to tell the caller of a failure in work on a virtual cluster. */

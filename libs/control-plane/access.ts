@@ -1,3 +1,4 @@
+import type { Role } from '#libs/contract/common';
 import type { Connection } from '#libs/kube/connection';
 import { issueCertificate, trustedBy, type KeyPair } from '#libs/pki/certificates';
 import type { ClusterKeys } from '#libs/pki/cluster-keys';
@@ -8,6 +9,8 @@ export const SERVER_NAME = 'kubernetes';
 export const AGENT_NAME = 'agent.vcm.internal';
 export const FRONT_PROXY_NAME = 'front-proxy';
 export const MASTERS = 'system:masters';
+/** The group that each role has inside a virtual cluster. */
+export const GROUPS: Record<Role, string> = { admin: MASTERS, edit: 'vcm:edit', view: 'vcm:view' };
 
 export function connectionTo(server: string, { ca }: ClusterKeys, client?: KeyPair): Connection {
   return { server, tls: { ca: trustedBy(ca), servername: SERVER_NAME, ...client } };
