@@ -9,7 +9,7 @@ const common = {
       '@swc/jest',
       {
         jsc: {
-          target: 'es2024',
+          target: 'esnext',
           parser: { syntax: 'typescript', decorators: true },
           transform: { legacyDecorator: true, decoratorMetadata: true },
         },

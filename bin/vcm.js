@@ -1,18 +1,17 @@
 #!/usr/bin/env node
+import './require-node.js';
 import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 
-const main = new URL('../dist/apps/cli/main.js', import.meta.url);
+const has = (/** @type {string} */ path) => existsSync(new URL(path, import.meta.url));
+const main = '../dist/apps/cli/main.js';
 const args = process.argv.slice(2);
 const isServer = args[0] === 'up';
 
-if (isServer || !existsSync(main)) {
-  const { prepare, NODE_PATH } = await import('../setup/prepare.js');
+if (isServer || !has(main)) {
+  // Node runs no TypeScript under node_modules, so an installed package has the set-up compiled.
+  const { prepare } = await import(has('../setup/prepare.ts') ? '../setup/prepare.ts' : '../dist/setup/prepare.js');
   const hasOwnSuperCluster =
     process.env.VCM_SUPER_KUBECONFIG || args.some((arg) => arg.startsWith('--super-kubeconfig'));
   await prepare(isServer ? { node: !hasOwnSuperCluster, tests: false } : undefined);
-  if (NODE_PATH === process.execPath) await import(main.href);
-  else (await import('../setup/hand-over.js')).handOver([NODE_PATH, fileURLToPath(main), ...args]);
-} else {
-  await import(main.href);
 }
+await import(main);

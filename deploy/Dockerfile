@@ -1,19 +1,18 @@
 # From the top of the checkout: docker build -f deploy/Dockerfile -t vcm .
-FROM node:24-bookworm-slim AS build
+FROM node:26-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc tsconfig.json ./
 COPY setup setup
 COPY prisma prisma
 COPY libs libs
 COPY apps apps
-RUN node --input-type=module --eval "(await import('./setup/build.js')).build()" \
+RUN node setup/build-checkout.ts \
   && npm prune --omit=dev --omit=optional --no-audit --no-fund
 
-FROM node:24-bookworm-slim
+FROM node:26-bookworm-slim
 WORKDIR /app
 COPY --from=build /app/package.json package.json
 COPY --from=build /app/node_modules node_modules
-COPY --from=build /app/setup setup
 COPY --from=build /app/prisma prisma
 COPY --from=build /app/dist dist
 COPY --from=alpine/helm:4.2.0 /usr/bin/helm /usr/local/bin/helm

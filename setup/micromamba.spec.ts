@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { listen } from '#libs/runtime/listen';
-import { fetchProgram } from './micromamba.js';
+import { fetchProgram } from './micromamba.ts';
 
 const PROGRAM = '#!/bin/sh\necho fetched\n';
 const sha256 = hash('sha256', PROGRAM);

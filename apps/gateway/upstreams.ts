@@ -60,9 +60,11 @@ export class Upstreams {
     if (!endpoint || !hasApiServer(record)) {
       throw new KubeError(503, 'ServiceUnavailable', 'The cluster is not up. "vcm get" tells why.');
     }
-    const entry = this.open.get(id) ?? { endpoint, keys: record.keys, upstreams: this.connect(record, endpoint) };
-    this.open.set(id, entry);
-    return entry.upstreams;
+    return this.open.getOrInsertComputed(id, () => ({
+      endpoint,
+      keys: record.keys,
+      upstreams: this.connect(record, endpoint),
+    })).upstreams;
   }
 
   close(): void {

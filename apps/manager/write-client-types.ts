@@ -1,9 +1,10 @@
 import 'reflect-metadata';
 import { writeFile } from 'node:fs/promises';
+import { registerHooks } from 'node:module';
 import type { Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import openapiTypes, { astToString, type OpenAPI3 } from 'openapi-typescript';
+import type { OpenAPI3 } from 'openapi-typescript';
 import { describeApi } from './http/openapi.ts';
 import { ManagerModule } from './manager.module.ts';
 
@@ -16,6 +17,11 @@ const app = await NestFactory.create({ module: class Routes {}, controllers, pro
   preview: true,
   logger: ['error'],
 });
+// The generator prints through the compiler's JavaScript API, which ended with TypeScript 6.
+registerHooks({
+  resolve: (specifier, context, next) => next(specifier === 'typescript' ? 'typescript-6' : specifier, context),
+});
+const { default: openapiTypes, astToString } = await import('openapi-typescript');
 // A field that has a default may be left out of a request.
 const types = await openapiTypes(describeApi(app) as OpenAPI3, { defaultNonNullable: false });
 await writeFile('libs/client/schema.ts', astToString(types));

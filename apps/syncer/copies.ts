@@ -24,8 +24,7 @@ export class CopyStore<T extends KubeObject> {
   }
 
   listen(clusterId: string, listener: Listener<T>, until: AbortSignal): void {
-    const listeners = this.listeners.get(clusterId) ?? new Set();
-    this.listeners.set(clusterId, listeners.add(listener));
+    const listeners = this.listeners.getOrInsert(clusterId, new Set()).add(listener);
     until.addEventListener('abort', () => {
       listeners.delete(listener);
       if (listeners.size === 0) this.listeners.delete(clusterId);

@@ -1,7 +1,7 @@
 import { lowestOf } from '#libs/contract/budgets';
 import { selectsNodes } from '#libs/contract/placement';
 import { budgetOf, quotaOf } from '#libs/db/cluster-record';
-import type { Node } from '#libs/kube/objects';
+import { type Node, timestamp } from '#libs/kube/objects';
 import type { Indexer } from '#libs/kube/store';
 import { equivalent } from '#libs/translate/compare';
 import { ARCHITECTURE_LABEL, SOLE_NODE, soleNode, withoutNodes } from '#libs/translate/nodeless';
@@ -32,8 +32,7 @@ function realView(session: Session, onChange: (name: string) => void): NodeView 
       if (!node || tolerations.length === 0) return node;
       // The tenant's DaemonSets would stay off a node for a taint that all of its pods are going to tolerate.
       const taints = node.spec?.taints?.filter((taint) => !tolerations.some((each) => tolerates(each, taint)));
-      if (!shown.has(node)) shown.set(node, { ...node, spec: { ...node.spec, taints } });
-      return shown.get(node);
+      return shown.getOrInsert(node, { ...node, spec: { ...node.spec, taints } });
     },
     isPinned,
     pinned: () => real.keys().filter(isPinned).toArray(),
@@ -60,7 +59,7 @@ function nodelessView(session: Session, onChange: (name: string) => void): NodeV
       .flatMap((each) => [architectureOf(each) ?? []].flat())
       .toArray()
       .sort();
-    const wanted = soleNode(limits, record.release, record.createdAt.toISOString().replace(/\.\d+/, ''), architecture);
+    const wanted = soleNode(limits, record.release, timestamp(record.createdAt), architecture);
     if (equivalent(node, wanted)) return false;
     node = wanted;
     return true;

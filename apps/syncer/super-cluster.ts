@@ -34,8 +34,7 @@ export class SuperCluster {
 
   /** Objects that belong to no virtual cluster, such as nodes. */
   watch<T extends KubeObject>(watch: Watch<T>): Reflector<T> {
-    if (!this.shared.has(watch)) this.shared.set(watch, this.reflect(watch));
-    return this.shared.get(watch) as Reflector<T>;
+    return this.shared.getOrInsertComputed(watch, () => this.reflect(watch)) as Reflector<T>;
   }
 
   copies<T extends KubeObject>(watch: Watch<T>): CopyStore<T> {

@@ -14,8 +14,7 @@ export class ClusterDirectory extends Mirror<ClusterRecord> {
     this.onChange((id, previous) => {
       const current = this.get(id);
       if (previous) this.byTenant.get(previous.tenantId)?.delete(id);
-      if (current)
-        this.byTenant.set(current.tenantId, (this.byTenant.get(current.tenantId) ?? new Set<string>()).add(id));
+      if (current) this.byTenant.getOrInsert(current.tenantId, new Set()).add(id);
     });
   }
 

@@ -76,5 +76,5 @@ export function refOf(key: string): ObjectRef {
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
 }
 
-/** The present moment as Kubernetes writes it, in whole seconds. */
-export const timestamp = (): string => new Date().toISOString().replace(/\.\d+/, '');
+/** A moment as Kubernetes writes it, in whole seconds. */
+export const timestamp = (at = new Date()): string => at.toTemporalInstant().toString({ smallestUnit: 'second' });

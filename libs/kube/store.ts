@@ -74,7 +74,7 @@ export class Store<T extends KubeObject> {
 }
 
 function link(index: Map<string, Set<string>>, values: string[], key: string): void {
-  for (const value of values) index.set(value, (index.get(value) ?? new Set<string>()).add(key));
+  for (const value of values) index.getOrInsertComputed(value, () => new Set()).add(key);
 }
 
 function unlink(index: Map<string, Set<string>>, values: string[], key: string): void {

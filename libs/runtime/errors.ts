@@ -3,7 +3,7 @@ export class UserError extends Error {}
 
 /** The message of an error, followed by those of its causes. */
 export function describeError(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
+  if (!Error.isError(error)) return String(error);
   const message = error.message || errorCode(error) || error.name;
   const cause = error.cause === undefined ? '' : describeError(error.cause);
   return message.includes(cause) ? message : `${message}: ${cause}`;

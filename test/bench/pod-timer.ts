@@ -27,10 +27,9 @@ export class PodTimer {
     return timer;
   }
 
-  constructor(
-    readonly client,
-    readonly namespace,
-  ) {}
+  constructor(client, namespace) {
+    Object.assign(this, { client, namespace });
+  }
 
   /** Resolves, once the pod is created, to a promise of its time. */
   async create() {

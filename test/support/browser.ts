@@ -7,7 +7,8 @@ const QUIET = ['--disable-background-networking', '--disable-component-update', 
 
 /** Someone at the console, who finds things by their roles and labels. */
 class Visitor {
-  constructor(readonly page) {
+  constructor(page) {
+    this.page = page;
     this.dialog = page.getByRole('dialog');
   }
 

@@ -16,8 +16,9 @@ const NAMESPACE = 'vcm';
 export class Chart extends Installation {
   log = '';
 
-  constructor(readonly platform) {
+  constructor(platform) {
     super();
+    this.platform = platform;
   }
 
   get super() {

@@ -23,8 +23,9 @@ export class Instance extends Installation {
   readonly gatewayPort = nextPort++;
 
   /** With `hasNode: false` it runs as an ordinary user, even if the tests run as root. */
-  constructor(readonly options = {}) {
+  constructor(options = {}) {
     super();
+    this.options = options;
   }
 
   get url() {

@@ -9,7 +9,9 @@ const asList = (objects) => JSON.stringify({ apiVersion: 'v1', kind: 'List', ite
 
 /** The real kubectl with one kubeconfig. Arguments are a list, or one string that is split at spaces. */
 export class Kubectl {
-  constructor(readonly kubeconfig) {}
+  constructor(kubeconfig) {
+    this.kubeconfig = kubeconfig;
+  }
 
   command(args) {
     const cache = join(dirname(this.kubeconfig), 'kubectl-cache');

@@ -16,7 +16,8 @@ export class SimulatedNodes {
   readonly addresses = new Map();
   started = 0;
 
-  constructor(readonly client) {
+  constructor(client) {
+    this.client = client;
     this.pods = new Reflector(client, PODS, { fieldSelector: 'spec.nodeName!=' });
     this.lane = new FairQueue({ concurrency: 16, perLane: 16 }).lane({
       reconcile: (key) => this.act(this.pods.get(key)),

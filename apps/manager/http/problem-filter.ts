@@ -18,7 +18,7 @@ const RACES = new Set(['P2003', 'P2025']);
 
 function statusOf(error: unknown): number | undefined {
   if (error instanceof HttpException) return error.getStatus();
-  return error instanceof Error && 'statusCode' in error ? Number(error.statusCode) : undefined;
+  return Error.isError(error) && 'statusCode' in error ? Number(error.statusCode) : undefined;
 }
 
 export function sendProblem(reply: FastifyReply, { status, details }: Problem): void {

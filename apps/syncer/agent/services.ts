@@ -44,8 +44,7 @@ export class AgentServices {
     const path = superPathFor(session, url);
     const connection = await this.host.connection();
     const { tls, authorization } = connection;
-    const upstream = this.upstreams.get(tls) ?? new Upstream(connection);
-    this.upstreams.set(tls, upstream);
+    const upstream = this.upstreams.getOrInsertComputed(tls, () => new Upstream(connection));
     await upstream.forward(request, response, path, authorization ? { authorization } : {});
   }
 }

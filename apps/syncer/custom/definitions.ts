@@ -64,11 +64,9 @@ export class Definitions {
   private holdersOf(definition: Definition, rule: CustomResource): HostHolders {
     const { resource } = this.watchOf(definition);
     const key = [resource.apiVersion, resource.plural, ...rule.hosts].join(' ');
-    const holders =
-      this.holders.get(key) ??
-      hostHolders<CustomObject>({ resource, isOptional: true }, (object) => namesIn(object, rule, 'host'));
-    this.holders.set(key, holders);
-    return holders;
+    return this.holders.getOrInsertComputed(key, () =>
+      hostHolders<CustomObject>({ resource, isOptional: true }, (object) => namesIn(object, rule, 'host')),
+    );
   }
 
   private definitionWatchOf(name: string): Watch<Definition> {
@@ -88,9 +86,6 @@ export class Definitions {
 
   private watchOf(definition: Definition): Watch<CustomObject> {
     const resource = resourceOf(definition);
-    const key = `${resource.apiVersion} ${resource.plural}`;
-    const watch = this.watches.get(key) ?? { resource, isOptional: true };
-    this.watches.set(key, watch);
-    return watch;
+    return this.watches.getOrInsert(`${resource.apiVersion} ${resource.plural}`, { resource, isOptional: true });
   }
 }

@@ -16,11 +16,7 @@ const keysIn = ({ metadata: { namespace } }: KubeObject, names: string[]): strin
 function podReferences(kind: ConfigKind): Indexer<Pod> {
   // Each change of a pod asks several times.
   const known = new WeakMap<Pod, string[]>();
-  return (pod) => {
-    const keys = known.get(pod) ?? keysIn(pod, namesReferredTo(pod, kind));
-    known.set(pod, keys);
-    return keys;
-  };
+  return (pod) => known.getOrInsertComputed(pod, () => keysIn(pod, namesReferredTo(pod, kind)));
 }
 
 export const configMapsOfPod = podReferences('configMap');

@@ -41,9 +41,7 @@ export const namespaces: Kind = {
     }
 
     async function retire(name: string, copy: Namespace): Promise<void> {
-      const since = goneAt.get(name) ?? Date.now();
-      goneAt.set(name, since);
-      const afterMs = since + LINGER_MS - Date.now();
+      const afterMs = goneAt.getOrInsert(name, Date.now()) + LINGER_MS - Date.now();
       if (afterMs > 0) enqueue(name, { afterMs });
       else await session.host.delete(resource, copy.metadata);
     }

@@ -23,7 +23,7 @@ export const nodeLeases: Kind = {
         spec: {
           holderIdentity: name,
           leaseDurationSeconds: 60,
-          renewTime: new Date().toISOString().replace('Z', '000Z'),
+          renewTime: Temporal.Now.instant().toString({ smallestUnit: 'microsecond' }),
         },
       });
     }

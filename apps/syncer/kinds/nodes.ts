@@ -59,9 +59,7 @@ export const nodes: Kind = {
     }
 
     function hasBeenUnusedLongEnough(name: string): boolean {
-      const since = unusedSince.get(name) ?? Date.now();
-      unusedSince.set(name, since);
-      const afterMs = since + UNUSED_FOR_MS - Date.now();
+      const afterMs = unusedSince.getOrInsert(name, Date.now()) + UNUSED_FOR_MS - Date.now();
       if (afterMs > 0) enqueue(name, { afterMs });
       return afterMs <= 0;
     }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { run } from '#libs/runtime/run';
 import { COREDNS, ETCD, kubernetesServer, programPath } from '#setup/programs';
-import { ROOT } from '#setup/root';
 import type { Plane, Program } from '../program.ts';
 
 type Release = Pick<Plane, 'release' | 'source'>;
@@ -20,5 +20,5 @@ export async function requirePrograms(release: Release): Promise<void> {
   if (!missing) return;
   if (release.source) throw new Error(`There is no program ${missing}`);
   const { DATABASE_URL: _secret, ...env } = process.env;
-  await run([process.execPath, join(ROOT, 'setup', 'install-release.js'), release.release], { env });
+  await run([process.execPath, fileURLToPath(import.meta.resolve('#setup/install-release')), release.release], { env });
 }

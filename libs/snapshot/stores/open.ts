@@ -18,9 +18,7 @@ export class SnapshotStores {
   ) {}
 
   at(place: string): Promise<SnapshotStore> {
-    const store = this.opened.get(place) ?? this.open(place);
-    this.opened.set(place, store);
-    return store;
+    return this.opened.getOrInsertComputed(place, () => this.open(place));
   }
 
   private async open(place: string): Promise<SnapshotStore> {

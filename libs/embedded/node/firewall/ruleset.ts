@@ -79,10 +79,7 @@ function chainsFor(direction: Direction, pods: LocalPod[]): string[] {
       .filter(
         ({ spec }) => spec.policyTypes?.includes(direction) && selects(spec.podSelector ?? {}, pod.metadata.labels),
       )
-      .map((policy) => {
-        if (!compiled.has(policy)) compiled.set(policy, add(rulesOf(policy, direction, pods)));
-        return `jump ${compiled.get(policy)}`;
-      });
+      .map((policy) => `jump ${compiled.getOrInsertComputed(policy, () => add(rulesOf(policy, direction, pods)))}`);
     return `${address} : ${jumps.length > 0 ? `goto ${add([...jumps, 'drop'])}` : 'accept'}`;
   });
   const byPod =

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { announce, runStep } from './commands.js';
-import { findMicromamba } from './micromamba.js';
-import { CACHE_DIR, prefixOf } from './programs.js';
+import { announce, runStep } from './commands.ts';
+import { findMicromamba } from './micromamba.ts';
+import { CACHE_DIR, prefixOf, type ProgramSet } from './programs.ts';
 
 const COMPLETE = '.complete';
 
@@ -11,8 +11,7 @@ const INSTALL = `[ -e "$1/${COMPLETE}" ] || {
   rm -rf "$1" && "$0" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "$2" && touch "$1/${COMPLETE}"
 }`;
 
-/** @type {(sets: import('./programs.js').ProgramSet[]) => Promise<void>} */
-export const installPrograms = async (sets) => {
+export async function installPrograms(sets: ProgramSet[]): Promise<void> {
   const missing = sets.filter((set) => !existsSync(join(prefixOf(set), COMPLETE)));
   if (missing.length === 0) return;
   const micromamba = await findMicromamba();
@@ -32,4 +31,4 @@ export const installPrograms = async (sets) => {
     ];
     runStep('flock', args, { env: { ...process.env, MAMBA_ROOT_PREFIX: join(CACHE_DIR, 'mamba') } });
   }
-};
+}

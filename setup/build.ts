@@ -1,25 +1,21 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { announce, runStep } from './commands.js';
-import { ROOT } from './root.js';
+import { announce, runStep } from './commands.ts';
+import { ROOT } from './root.ts';
 
 const CLIENT_TYPES = 'libs/client/schema.ts';
 const CONSOLE = 'apps/console';
 
-/** @type {(path: string) => string[]} */
-const sourcesIn = (path) =>
+const sourcesIn = (path: string): string[] =>
   readdirSync(join(ROOT, path), { recursive: true, encoding: 'utf8' })
     .filter((name) => /(?<!\.spec)\.(tsx?|css|html|svg)$/.test(name))
     .sort()
     .map((name) => join(path, name))
     .filter((file) => file !== CLIENT_TYPES);
 
-/**
- * Does a step unless `stamp` shows that it was done from the same inputs.
- * @type {(stamp: string, inputs: string[], step: () => void) => void}
- */
-const whenChanged = (stamp, inputs, step) => {
+/** Does a step unless `stamp` shows that it was done from the same inputs. */
+function whenChanged(stamp: string, inputs: string[], step: () => void): void {
   const hash = createHash('sha256');
   for (const input of inputs) hash.update(input).update(readFileSync(join(ROOT, input)));
   const digest = hash.digest('hex');
@@ -27,10 +23,10 @@ const whenChanged = (stamp, inputs, step) => {
   if (existsSync(path) && readFileSync(path, 'utf8') === digest) return;
   step();
   writeFileSync(path, digest);
-};
+}
 
 /** Installs the dependencies and compiles the checkout, as far as either is out of date. */
-export const build = () => {
+export function build(): void {
   // An installed package comes built, and without its source.
   if (!existsSync(join(ROOT, 'tsconfig.json'))) return;
   const options = { cwd: ROOT };
@@ -46,11 +42,15 @@ export const build = () => {
     const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' };
     runStep('node_modules/.bin/prisma', ['generate', '--no-hints'], { ...options, env });
   });
-  const server = [...sourcesIn('apps').filter((file) => !file.startsWith(CONSOLE)), ...sourcesIn('libs')];
-  whenChanged('dist/.vcm-stamp', ['tsconfig.json', ...server], () => {
+  const server = [
+    ...sourcesIn('apps').filter((file) => !file.startsWith(CONSOLE)),
+    ...sourcesIn('libs'),
+    ...sourcesIn('setup'),
+  ];
+  whenChanged('dist/.vcm-stamp', ['tsconfig.json', 'package-lock.json', ...server], () => {
     announce('Compiling');
     runStep('node_modules/.bin/tsc', ['--noCheck'], options);
-    runStep('node', ['dist/apps/manager/write-client-types.js'], options);
+    runStep(process.execPath, ['dist/apps/manager/write-client-types.js'], options);
     const declare = ['--noCheck', '--declaration', '--emitDeclarationOnly', '--module', 'nodenext', '--ignoreConfig'];
     const places = ['libs/client/index.ts', '--rootDir', '.', '--outDir', 'dist'];
     runStep('node_modules/.bin/tsc', [...declare, ...places], options);
@@ -60,4 +60,4 @@ export const build = () => {
     announce('Building the console');
     runStep('node_modules/.bin/vite', ['build', CONSOLE, '--logLevel', 'warn'], options);
   });
-};
+}
