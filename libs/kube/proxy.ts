@@ -51,14 +51,19 @@ export function serveApi(
   handle: (request: IncomingMessage, response: ServerResponse) => Promise<void>,
 ): void {
   const serve = (request: IncomingMessage, response: ServerResponse): void =>
-    void handle(request, response).catch((error: unknown) => sendFailure(response, error));
+    void Promise.try(handle, request, response).catch((error: unknown) => sendFailure(response, error));
   server.on('request', serve);
   server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
     upgrading.add(request);
     socket.on('error', () => socket.destroy()).unshift(head);
     const response = new ServerResponse(request);
     response.shouldKeepAlive = false;
-    response.assignSocket(socket);
+    try {
+      response.assignSocket(socket);
+    } catch {
+      // It was sent behind a request that is not answered yet.
+      return void socket.destroy();
+    }
     response.on('finish', () => socket.destroySoon());
     serve(request, response);
   });
@@ -84,19 +89,21 @@ function headersFor(request: IncomingMessage): OutgoingHttpHeaders {
   return { ...headers, connection: 'Upgrade', upgrade: request.headers.upgrade };
 }
 
-function relay(reply: IncomingMessage, response: ServerResponse): void {
+function relay(reply: IncomingMessage, response: ServerResponse): number {
   const headers = Object.fromEntries(Object.entries(reply.headers).filter(([name]) => !HOP_HEADERS.has(name)));
   response.writeHead(reply.statusCode ?? 502, headers);
   // A watch may say nothing more for a long time.
   if (!headers['content-length']) response.flushHeaders();
   reply.on('error', () => response.destroy()).pipe(response);
+  return response.statusCode;
 }
 
-function switchProtocols(reply: IncomingMessage, server: Socket, head: Buffer, client: Socket): void {
+function switchProtocols(reply: IncomingMessage, server: Socket, head: Buffer, client: Socket): number {
   const lines = reply.rawHeaders.map((text, index) => (index % 2 === 0 ? `${text}: ` : `${text}\r\n`));
   client.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`);
   server.unshift(head);
   splice(client, server);
+  return 101;
 }
 
 /** No byte has gone to the server, so the request can be made again. */
@@ -164,10 +171,17 @@ export class Upstream {
       outgoing.on('error', (cause) =>
         reject(isConnected ? cause : new NotSent('Cannot reach the API server', { cause })),
       );
-      outgoing.on('response', (reply) => {
-        relay(reply, response);
-        resolve(response.statusCode);
-      });
+      // What a listener throws would end the process.
+      const answer = (pass: () => number): void => {
+        try {
+          resolve(pass());
+        } catch (error) {
+          outgoing.destroy();
+          reject(error);
+        }
+      };
+      outgoing.on('response', (reply) => answer(() => relay(reply, response)));
+      outgoing.on('close', () => isConnected && reject(new Error('The API server closed the connection')));
       onceConnected(outgoing, () => {
         isConnected = true;
         if (request.socket.destroyed) return void outgoing.destroy();
@@ -176,10 +190,9 @@ export class Upstream {
         else request.pipe(outgoing);
       });
       if (!isUpgrade(request)) return;
-      outgoing.on('upgrade', (reply, socket, head) => {
-        switchProtocols(reply, socket, head, request.socket);
-        resolve(101);
-      });
+      outgoing.on('upgrade', (reply, socket, head) =>
+        answer(() => switchProtocols(reply, socket, head, request.socket)),
+      );
     });
   }
 

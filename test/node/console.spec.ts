@@ -268,6 +268,8 @@ test('a delete is confirmed by name, and a manager that has gone is reported', a
   expect(await user.button('Delete cluster', user.dialog).isDisabled()).toBe(true);
   await user.shoot('delete');
   await user.page.keyboard.type('g\n');
+  // How long the super cluster takes to remove its namespaces is not the page's doing.
+  await eventually(async () => expect((await vcm.request('GET', `/v1${PAGE}`)).status).toBe(404), 120);
   await user.sees('No clusters yet');
   await user.act('Delete tenant', { 'Type payments to confirm': 'payments' });
   await user.sees('Start with a tenant');

@@ -22,9 +22,9 @@ export class FaultyProxy {
     const server = createServer(await issueCertificate(authority, { commonName: 'proxy', hosts: ['127.0.0.1'] }));
     serveApi(server, async (request, response) => {
       this.before(request);
-      if (request.url.includes('watch=true'))
-        this.watches.add(response.once('close', () => this.watches.delete(response)));
       await upstream.forward(request, response, request.url, {});
+      if (request.url.includes('watch=true') && !response.closed)
+        this.watches.add(response.once('close', () => this.watches.delete(response)));
       this.after(request);
     });
     this.close = closerOf(server);

@@ -16,8 +16,10 @@ export interface Run {
 export async function runUntilStopped(logLevel: string, serve: (run: Run) => Promise<void>): Promise<never> {
   const stop = stopRequested();
   const log = createLogger(logLevel, process.stderr);
-  // One tenant's odd object must not end every tenant's control plane.
-  process.on('unhandledRejection', (error) => log.error({ err: error }, 'A task failed unexpectedly'));
+  // One odd request or object must not end every tenant's control plane. Unhandled rejections come here too.
+  process.on('uncaughtException', (error) => log.error({ err: error }, 'A task failed unexpectedly'));
+  // Nor must a log that cannot be written, as on a full disk.
+  process.stderr.on('error', () => undefined);
   {
     await using cleanUp = new AsyncDisposableStack();
     await serve({ log, cleanUp, stop });
