@@ -1,4 +1,4 @@
-import type { Claim, Service } from '#libs/kube/objects';
+import type { Claim, LabelSelector, Service } from '#libs/kube/objects';
 import { originOf, originUid, pickKeys } from '#libs/translate/metadata';
 import { isOurKey } from '#libs/translate/ownership';
 import { RESTORED_AS, type RestoredAs } from '#libs/translate/restored-service';
@@ -7,7 +7,17 @@ import { Message } from './wire.ts';
 
 const PHASE = 1;
 const POD = { nodeName: 10, ephemeralContainers: 34, qosClass: 9 };
-const CLAIM = { accessModes: 1, resources: 2, volumeName: 3, storageClassName: 5, volumeMode: 6 };
+const CLAIM = {
+  accessModes: 1,
+  resources: 2,
+  volumeName: 3,
+  selector: 4,
+  storageClassName: 5,
+  volumeMode: 6,
+  dataSource: 7,
+  dataSourceRef: 8,
+  attributesClass: 9,
+};
 const SERVICE = {
   ports: 1,
   clusterIP: 3,
@@ -63,13 +73,32 @@ export function reviveClaim(claim: StoredObject, copy: Claim | undefined): void 
     METADATA.annotations,
     ...annotations.filter((entry) => !entry.text(1).startsWith('pv.kubernetes.io/')),
   );
-  claim.spec.remove(CLAIM.volumeName);
+  // What it was cloned from may be gone, or have changed.
+  claim.spec.remove(CLAIM.volumeName, CLAIM.dataSource, CLAIM.dataSourceRef);
   claim.status = inPhase('Pending');
 }
 
-/** The tenant's claim that a copy stands for. */
+function referenceTo({ apiGroup, kind, name }: NonNullable<Claim['spec']['dataSource']>): Message {
+  return new Message()
+    .add(1, ...(apiGroup ? [apiGroup] : []))
+    .add(2, kind)
+    .add(3, name);
+}
+
+function selectorOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): Message {
+  const requirements = matchExpressions.map(({ key, operator, values = [] }) =>
+    new Message()
+      .add(1, key)
+      .add(2, operator)
+      .add(3, ...values),
+  );
+  return new Message().add(1, ...mapEntries(matchLabels)).add(2, ...requirements);
+}
+
+/** The tenant's claim that a copy stands for. It has the copy's whole spec, most of which can never change. */
 export function claimFor(copy: Claim): StoredObject {
   const { accessModes = [], storageClassName, volumeMode = 'Filesystem' } = copy.spec;
+  const { dataSource, dataSourceRef, selector, volumeAttributesClassName } = copy.spec;
   const claim = StoredObject.create('PersistentVolumeClaim', {
     name: '',
     ...originOf(copy),
@@ -82,6 +111,10 @@ export function claimFor(copy: Claim): StoredObject {
     .add(CLAIM.resources, sizeOf(copy))
     .add(CLAIM.volumeMode, volumeMode);
   if (storageClassName !== undefined) claim.spec.add(CLAIM.storageClassName, storageClassName);
+  if (dataSource) claim.spec.add(CLAIM.dataSource, referenceTo(dataSource));
+  if (dataSourceRef) claim.spec.add(CLAIM.dataSourceRef, referenceTo(dataSourceRef));
+  if (selector) claim.spec.add(CLAIM.selector, selectorOf(selector));
+  if (volumeAttributesClassName) claim.spec.add(CLAIM.attributesClass, volumeAttributesClassName);
   claim.status = inPhase('Pending');
   return claim;
 }

@@ -6,7 +6,7 @@ import { OUR_DOMAIN } from './ownership.ts';
 export const OFFERED_LABEL = `${OUR_DOMAIN}/offered`;
 
 /** Marks what the syncer put into a virtual cluster, and will take out again. */
-const MIRRORED_ANNOTATION = `${OUR_DOMAIN}/mirrored`;
+export const MIRRORED_ANNOTATION = `${OUR_DOMAIN}/mirrored`;
 export const MIRRORED = { [MIRRORED_ANNOTATION]: 'true' };
 
 export const isMirrored = ({ metadata }: KubeObject): boolean => metadata.annotations?.[MIRRORED_ANNOTATION] === 'true';

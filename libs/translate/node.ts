@@ -1,5 +1,7 @@
 import type { Labels, Node, Taint } from '#libs/kube/objects';
+import { asCidrs } from './addresses.ts';
 import { MIRRORED } from './classes.ts';
+import { equivalent } from './compare.ts';
 import { pickKeys } from './metadata.ts';
 import { OUR_DOMAIN } from './ownership.ts';
 
@@ -43,6 +45,23 @@ export function editsOf(vNode: Node | undefined): NodeEdits | undefined {
   const cordoned = Boolean(vNode.spec?.unschedulable) && !inherited.unschedulable;
   return cordoned || taints.length > 0 || Object.keys(labels).length > 0 ? { labels, taints, cordoned } : undefined;
 }
+
+/** What an edit changes of the labels, taints and cordon that a vNode has from the real node. */
+export function lostInheritance(old: Node, edited: Node): string | undefined {
+  const { labels = [], taints = [], unschedulable = false } = inheritedBy(old) ?? {};
+  const taintIn = (node: Node, id: string): Taint | undefined =>
+    node.spec?.taints?.find((taint) => taintId(taint) === id);
+  const label = labels.find((key) => old.metadata.labels?.[key] !== edited.metadata.labels?.[key]);
+  const taint = taints.find((id) => !equivalent(taintIn(old, id), taintIn(edited, id)));
+  if (label ?? taint) return label ? `label ${label}` : `taint ${taint}`;
+  return unschedulable && !edited.spec?.unschedulable ? 'cordon' : undefined;
+}
+
+/** The addresses that a node and its pods send from. */
+export const rangesOfNode = (node: Node | undefined): string[] => [
+  ...asCidrs((node?.status?.addresses ?? []).map(({ address }) => address)),
+  ...(node?.spec?.podCIDRs ?? []),
+];
 
 /** What tenants may know of a real node: nothing about other tenants, and nothing that changes with each heartbeat. */
 export function nodeFacts({ metadata: { name, uid, resourceVersion, labels }, spec, status = {} }: Node): Node {

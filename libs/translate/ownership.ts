@@ -8,6 +8,9 @@ export const INSTALLATION_LABEL = `${OUR_DOMAIN}/installation`;
 export const CONTROL_PLANE_LABEL = `${OUR_DOMAIN}/control-plane`;
 export const CLUSTER_LABEL = `${OUR_DOMAIN}/cluster`;
 
+/** On a cluster's system namespace: the id of its tenant, a slash, and its name. */
+export const CLAIMED_BY = `${OUR_DOMAIN}/claimed-by`;
+
 /** Whose an object in the super cluster is. */
 export interface Owner {
   installationId: string;

@@ -10,6 +10,8 @@ const LARGEST_REVIEW_BYTES = 7 * 2 ** 20;
 
 export interface AdmissionRequest<T> {
   uid: string;
+  operation: string;
+  subResource?: string;
   namespace?: string;
   dryRun?: boolean;
   object: T;

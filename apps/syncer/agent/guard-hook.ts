@@ -1,6 +1,6 @@
 import type { Claim, Endpoints, EndpointSlice, Ingress, KubeObject, Namespace } from '#libs/kube/objects';
 import type { NetworkPolicy, Pod } from '#libs/kube/objects';
-import { checkClaim } from '#libs/translate/claim';
+import { checkClaim } from '#libs/translate/storage/claim';
 import { addressesOf } from '#libs/translate/endpoint-slice';
 import { hostsAdded } from '#libs/translate/ingress';
 import { translateNamespace } from '#libs/translate/namespace';
@@ -8,9 +8,9 @@ import { checkNetworkPolicy } from '#libs/translate/network/network-policy';
 import { checkPod } from '#libs/translate/pod/guards';
 import { Refusal } from '#libs/translate/refusal';
 import { annotationWarnings, namespaceWarnings, podWarnings } from '#libs/translate/warnings';
-import { changeInCost } from '../budget/within-budget.ts';
+import { admitToBudget, changeInCost } from '../budget/within-budget.ts';
 import { requireFreeHosts } from '../hosts.ts';
-import { storageOffer } from '../kinds/claims.ts';
+import { storageOffer } from '../kinds/storage/claims.ts';
 import { PRIORITY } from '../kinds/classes.ts';
 import { notRouted } from '../kinds/endpoint-slices.ts';
 import { sharedIngress } from '../kinds/ingresses.ts';
@@ -22,7 +22,7 @@ import type { AdmissionRequest, Verdict } from './admission.ts';
 type Workload = { spec: { template: Pod } };
 
 /** Returns warnings, or throws a Refusal. */
-type Guard = (session: Session, object: never, old: never) => string[] | void;
+type Guard = (session: Session, object: never, old: never, request: never) => string[] | void;
 
 function addressWarnings(session: Session, addresses: string[]): string[] {
   const refused = addresses.filter((address) => !mayReach(session, address));
@@ -51,15 +51,19 @@ const GUARDS: Record<string, Guard | undefined> = {
   Pod: reviewPod,
   ...Object.fromEntries(['DaemonSet', 'Deployment', 'StatefulSet', 'Job'].map((kind) => [kind, reviewWorkload])),
   CronJob: (session, { spec }: { spec: { jobTemplate: Workload } }) => reviewWorkload(session, spec.jobTemplate),
-  Namespace(session, namespace: Namespace, old: Namespace | null) {
-    const copy = old ? undefined : translateNamespace(namespace, session.scope);
-    session.syncer.ledger.requireRoom(session.scope.clusterId, changeInCost(NAMESPACES, undefined, copy));
+  Namespace(session, namespace: Namespace, old: Namespace | null, request: AdmissionRequest<Namespace>) {
+    const wanted = translateNamespace(namespace, session.scope);
+    const copy = session.copies(NAMESPACES).of(namespace.metadata.name);
+    if (!old) admitToBudget(session, NAMESPACES, request, wanted, changeInCost(NAMESPACES, copy, wanted));
     return namespaceWarnings(namespace);
   },
   PersistentVolumeClaim(session, claim: Claim) {
-    const check = (): void => checkClaim(claim, storageOffer(session, claim));
-    // As in a real cluster, a claim may wait for its class to come.
-    return claim.spec.volumeName ? check() : onlyWarning(check);
+    const offer = storageOffer(session, claim);
+    const check = (): void => checkClaim(claim, offer);
+    const { volumeName } = claim.spec;
+    if (volumeName && !offer.isOwnVolume(volumeName)) return check();
+    // As in a real cluster, a claim may wait for its class or its volume.
+    return volumeName ? [] : onlyWarning(check);
   },
   PersistentVolume: () => [
     'A PersistentVolume made here provides no storage. Make a claim of an offered StorageClass.',
@@ -77,8 +81,9 @@ const GUARDS: Record<string, Guard | undefined> = {
 };
 
 /** Tells the user at once what the syncer is going to refuse or leave out. The syncer does so with or without this. */
-export function reviewObject(session: Session, { object, oldObject }: AdmissionRequest<KubeObject>): Verdict {
+export function reviewObject(session: Session, request: AdmissionRequest<KubeObject>): Verdict {
+  const { object, oldObject } = request;
   if (object.metadata.deletionTimestamp) return {};
-  const warnings = GUARDS[object.kind ?? '']?.(session, object as never, oldObject as never) ?? [];
+  const warnings = GUARDS[object.kind ?? '']?.(session, object as never, oldObject as never, request as never) ?? [];
   return { warnings: [...warnings, ...annotationWarnings(object, session.scope.policy)] };
 }

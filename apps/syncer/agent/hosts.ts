@@ -3,6 +3,7 @@ export const HOOKS_HOST = 'hooks.vcm.internal';
 export const METRICS_HOST = 'metrics.vcm.internal';
 
 export const SERVICE_HOOK_PATH = '/services';
+export const MIRROR_HOOK_PATH = '/mirrors';
 export const GUARD_HOOK_PATH = '/guards';
 
 /** The API server checks the certificate of an aggregated API against the name of its Service. */

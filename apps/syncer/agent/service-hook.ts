@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { addAmounts } from '#libs/contract/budgets';
 import { hasStatus } from '#libs/kube/kube-error';
-import type { Service } from '#libs/kube/objects';
+import { keyOf, type Service } from '#libs/kube/objects';
 import { until } from '#libs/runtime/until';
 import { serviceCost } from '#libs/translate/costs';
 import { originUid } from '#libs/translate/metadata';
@@ -17,7 +17,7 @@ import {
   withRoutingOf,
   type PatchOperation,
 } from '#libs/translate/service-allocation';
-import { withinBudget } from '../budget/within-budget.ts';
+import { admitToBudget, withinBudget } from '../budget/within-budget.ts';
 import { NotYet } from '../kind.ts';
 import { ensureSuperNamespace } from '../kinds/namespaces.ts';
 import { RESERVED_UNTIL } from '../kinds/services.ts';
@@ -95,8 +95,10 @@ export async function admitService(session: Session, request: AdmissionRequest<S
   if (metadata.deletionTimestamp) return {};
 
   const wanted = translateService(service, session.scope);
-  if (old && wanted) {
-    session.syncer.ledger.requireRoom(session.scope.clusterId, addAmounts(serviceCost(service), serviceCost(old), -1));
+  // A new one that needs an address pays when its copy is written, below.
+  if (wanted && (old || (service.spec.clusterIP === 'None' && !session.copies(SERVICES).of(keyOf(metadata))))) {
+    const demand = addAmounts(serviceCost(service), old ? serviceCost(old) : {}, -1);
+    admitToBudget(session, SERVICES, { ...request, object: service }, wanted, demand);
   }
   const needsNothing = !wanted || service.spec.clusterIP === 'None' || (old && !needsAllocation(service, old));
   // For a dry run the super cluster makes up values that the tenant's API server would reject.

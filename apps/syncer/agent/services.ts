@@ -7,9 +7,10 @@ import { sendJson, Upstream } from '#libs/kube/proxy';
 import type { Session } from '../session.ts';
 import { answerReview } from './admission.ts';
 import { reviewObject } from './guard-hook.ts';
-import { GUARD_HOOK_PATH, SERVICE_HOOK_PATH } from './hosts.ts';
+import { GUARD_HOOK_PATH, MIRROR_HOOK_PATH, SERVICE_HOOK_PATH } from './hosts.ts';
 import { superPathFor } from './kubelet-api.ts';
 import { serveMetrics } from './metrics-api.ts';
+import { admitMirrorEdit } from './mirror-hook.ts';
 import { PodUsage } from './pod-usage.ts';
 import { admitService } from './service-hook.ts';
 
@@ -32,6 +33,8 @@ export class AgentServices {
   async hooks({ session, url, request, response }: Call): Promise<void> {
     if (url.pathname === GUARD_HOOK_PATH)
       return answerReview<KubeObject>(request, response, (review) => reviewObject(session, review));
+    if (url.pathname === MIRROR_HOOK_PATH)
+      return answerReview<KubeObject>(request, response, (review) => admitMirrorEdit(session, review));
     if (url.pathname !== SERVICE_HOOK_PATH) throw new KubeError(404, 'NotFound', 'There is no such hook');
     await answerReview<Service>(request, response, (review) => admitService(session, review));
   }

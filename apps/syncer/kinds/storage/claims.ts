@@ -1,37 +1,36 @@
 import type { Claim } from '#libs/kube/objects';
-import { translateClaim, type StorageOffer } from '#libs/translate/claim';
+import type { Indexer } from '#libs/kube/store';
+import { type StorageOffer, takenSizeOf, translateClaim } from '#libs/translate/storage/claim';
 import { isDefaultClass } from '#libs/translate/classes';
-import { superNamespace } from '#libs/translate/names';
-import { copiedKind, copyStatusUp } from '../copied-kind.ts';
-import type { Session } from '../session.ts';
-import { CLAIMS } from '../watches.ts';
-import { STORAGE } from './classes.ts';
-import { CLAIMED_VOLUMES, volumes } from './volumes.ts';
+import { copiedKind, copyStatusUp } from '../../copied-kind.ts';
+import type { Session } from '../../session.ts';
+import { CLAIMS, REAL_VOLUMES, TENANT_VOLUMES } from '../../watches.ts';
+import { STORAGE } from '../classes.ts';
+import { OwnVolumes } from './own-volumes.ts';
+import { reserveRetainedVolume } from './rebind.ts';
+import { volumes } from './volumes.ts';
 
 const BOUND = { 'pv.kubernetes.io/bind-completed': 'yes', 'pv.kubernetes.io/bound-by-controller': 'yes' };
 
-export function storageOffer(
-  session: Session,
-  { metadata: { namespace = '', name } }: Claim,
-  copy?: Claim,
-): StorageOffer {
-  const offered = session.shared(STORAGE.offered);
+const byPhase: Indexer<Claim> = ({ status }) => [status?.phase ?? ''];
+
+export function storageOffer(session: Session, claim: Claim): StorageOffer {
+  const [offered, own] = [session.shared(STORAGE.offered), new OwnVolumes(session)];
   return {
-    // A claim that has its copy keeps it, whatever is on offer by now.
-    classes: [...offered.keys(), ...(copy?.spec.storageClassName ? [copy.spec.storageClassName] : [])],
+    classes: [...offered.keys()],
     hasDefault: offered.values().some(isDefaultClass),
-    isOwnVolume(volumeName) {
-      const held = session.copies(CLAIMED_VOLUMES).reflector.get(volumeName)?.spec.claimRef;
-      const isHeld = held?.namespace === superNamespace(session.scope.clusterId, namespace) && held.name === name;
-      return isHeld || copy?.spec.volumeName === volumeName;
-    },
+    reserved: own.reservedFor(claim),
+    isOwnVolume: (name) => own.get(name) !== undefined,
   };
 }
 
 /** A pending claim goes down as it is, and the super cluster binds it: at once, or when its pod is scheduled. */
 export const claims = copiedKind(CLAIMS, (session, enqueue) => {
   const sources = session.watch(CLAIMS);
-  session.copies(CLAIMED_VOLUMES);
+  session.shared(REAL_VOLUMES);
+  session.watch(TENANT_VOLUMES).onChange(({ status }, { current }) => {
+    if (current && status?.phase === 'Available') for (const key of sources.keysBy(byPhase, 'Pending')) enqueue(key);
+  });
   session.shared(STORAGE.offered, () => sources.keys().forEach((key) => enqueue(key)));
 
   async function showBinding(source: Claim, { spec: { volumeName, storageClassName } }: Claim): Promise<Claim> {
@@ -46,7 +45,10 @@ export const claims = copiedKind(CLAIMS, (session, enqueue) => {
   }
 
   return {
-    translate: (source, copy) => translateClaim(source, session.scope, storageOffer(session, source, copy)),
+    prepare: (source, copy) => reserveRetainedVolume(session, source, copy),
+    translate: (source, copy) => translateClaim(source, session.scope, storageOffer(session, source), copy),
+    // The budget has counted a retained volume all along.
+    credit: (wanted, copy) => ({ storage: takenSizeOf(wanted) - takenSizeOf(copy) }),
     async copyUp(source, copy): Promise<void> {
       await copyStatusUp(sources, await showBinding(source, copy), copy.status);
     },
