@@ -1,16 +1,8 @@
 import { z } from 'zod';
-import { parseQuantity, QUANTITY } from '#libs/kube/quantity';
+import { formatBytes } from '#libs/kube/quantity';
 import { name } from './common.ts';
 import { giveExample } from './examples.ts';
-
-const HELP = 'Give a number, or a quantity such as "500m" or "8Gi"';
-
-/** It is read as a number of cores, bytes or things. */
-export const quantity = z
-  .union([z.number(), z.string().max(30).regex(QUANTITY, HELP)], HELP)
-  .transform((given) => (typeof given === 'number' ? given : parseQuantity(given)))
-  .refine((value) => value >= 0 && value <= Number.MAX_SAFE_INTEGER, 'Give an amount from 0 to 8Pi')
-  .describe(HELP);
+import { cores, count, size } from './quantities.ts';
 
 export const DEFAULT_BUDGET = {
   clusters: 20,
@@ -35,7 +27,9 @@ export const BUDGET_ITEMS = Object.keys(DEFAULT_BUDGET) as BudgetItem[];
 const each = <Schema>(schema: Schema): Record<BudgetItem, Schema> =>
   Object.fromEntries(BUDGET_ITEMS.map((item) => [item, schema])) as Record<BudgetItem, Schema>;
 
-export const budgetChange = z.strictObject(each(quantity.optional()));
+export const budgetChange = z
+  .strictObject({ ...each(count), cpu: cores, memory: size(), storage: size(), configSize: size(1024) })
+  .partial();
 export const quota = budgetChange.omit({ clusters: true });
 
 export const budget = z.object(each(z.number()));
@@ -53,6 +47,11 @@ giveExample(usage, {
   used: { ...each(0), ...used, clusters: 1 },
   clusters: [{ name: 'dev', quota: { cpu: 8 }, used }],
 });
+
+const IN_BYTES: BudgetItem[] = ['memory', 'storage', 'configSize'];
+
+export const showAmount = (item: BudgetItem, amount = 0): string =>
+  IN_BYTES.includes(item) ? formatBytes(amount) : String(amount);
 
 /** `sign` is -1 to subtract. Rounded, so that thousandths of a core never drift. */
 export function addAmounts(base: Amounts, change: Amounts, sign = 1): Amounts {

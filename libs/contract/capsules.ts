@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { parseQuantity, QUANTITY } from '#libs/kube/quantity';
 import { moment, name, text } from './common.ts';
 import { EXAMPLE_TIME, giveExample, textLike } from './examples.ts';
+import { faultInCores, faultInSize, isBare } from './quantities.ts';
 
 const word = z
   .string('Give text, in quotes')
@@ -14,7 +15,7 @@ const command = z
 const amount = (unit: string, help: string): z.ZodType<string, string | number> =>
   z
     .union([z.number().positive().max(1e9), z.string().max(30).regex(QUANTITY, help)], help)
-    .transform((given) => (typeof given === 'number' ? `${given}${unit}` : given))
+    .transform((given) => (isBare(given) ? `${given}${unit}` : String(given)))
     .refine((given) => parseQuantity(given) > 0, help)
     .describe(help);
 
@@ -48,11 +49,24 @@ const volume = z.strictObject({
     .describe('With it, the volume lasts until the capsule is deleted. Without, until it stops'),
 });
 
-export const createCapsule = z.strictObject({
+/** As it is stored in its cluster. */
+export const capsuleSpec = z.strictObject({
   name: name.max(52).regex(/^[a-z]/, 'Begin with a letter'),
   containers: z.array(container).min(1).max(20).refine(areDistinct, 'Give each container a name of its own'),
   volumes: z.array(volume).max(20).refine(areDistinct, 'Give each volume a name of its own').default([]),
   restart: z.enum(['Never', 'OnFailure', 'Always']).default('Never'),
+});
+
+export const createCapsule = capsuleSpec.superRefine(({ containers, volumes }, context) => {
+  const check = (faultIn: typeof faultInCores, given: string | undefined, ...path: PropertyKey[]): void => {
+    const message = given && faultIn(given);
+    if (message) context.addIssue({ code: 'custom', message, path });
+  };
+  for (const [index, { cpu, memory }] of containers.entries()) {
+    check(faultInCores, cpu, 'containers', index, 'cpu');
+    check(faultInSize, memory, 'containers', index, 'memory');
+  }
+  for (const [index, each] of volumes.entries()) check(faultInSize, each.size, 'volumes', index, 'size');
 });
 export type CreateCapsule = z.infer<typeof createCapsule>;
 giveExample(createCapsule, { name: 'web', containers: [{ image: 'nginx:1.29', cpu: '250m', ports: [80] }] });

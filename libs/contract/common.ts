@@ -13,12 +13,11 @@ function isStorable(value: unknown, depth = 0): boolean {
   );
 }
 
+export const NAME_HELP = 'Use 1 to 63 lowercase letters, digits and hyphens, with no hyphen at either end';
+
 export const name = z
   .string('Give a name, in quotes')
-  .regex(
-    /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
-    'Use 1 to 63 lowercase letters, digits and hyphens, with no hyphen at either end',
-  )
+  .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, NAME_HELP)
   .meta({ maxLength: 63 });
 
 export const isDnsLabel = (text: string): boolean => name.safeParse(text).success;

@@ -6,7 +6,7 @@ const kind = z.enum(['user', 'group']);
 
 export const addAdministrator = z.strictObject({
   kind: kind.default('user'),
-  subject: text(256).min(1).describe('The user or the group, as ID tokens name it'),
+  subject: text(256).trim().min(1).describe('The user or the group, as ID tokens name it'),
 });
 export type AddAdministrator = z.infer<typeof addAdministrator>;
 giveExample(addAdministrator, { kind: 'group', subject: 'platform' });

@@ -1,9 +1,7 @@
 import { z } from 'zod';
-import { QUANTITY } from '#libs/kube/quantity';
 import { text } from './common.ts';
 import { customResource } from './custom-resources.ts';
 
-export const quantityText = z.coerce.string().regex(QUANTITY, 'Give a quantity such as 10m or 32Mi');
 const patterns = z.array(z.string().regex(/^[-\w./]*\*?$/, 'Give a key, or the start of one and a *'));
 
 export const nodeSelector = z.record(text(317), text(63));
@@ -31,8 +29,9 @@ export type NodeView = z.infer<typeof nodeView>;
 export const allowances = z.strictObject({
   /** Annotations that are copied to the super cluster, besides the harmless ones. */
   allowedAnnotations: patterns.default([]),
-  /** Taints that tenants may not tolerate, besides those that Kubernetes reserves, unless they are allowed. */
+  /** Well-known taints that tenants may not tolerate after all, unless they are allowed. */
   reservedTaints: patterns.default([]),
+  /** Taints that tenants may tolerate, besides the well-known ones. */
   allowedTaints: patterns.default([]),
   /** CSI drivers that a pod may name in an inline volume. */
   inlineVolumeDrivers: z.array(text(253)).default([]),

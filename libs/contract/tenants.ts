@@ -22,6 +22,11 @@ export const createTenant = z.strictObject({ name, ...updateTenant.shape });
 export type CreateTenant = z.infer<typeof createTenant>;
 giveExample(createTenant, { name: 'team-a', budget: { clusters: 5 } });
 
+export const deleteTenantQuery = z.object({
+  purge: z.stringbool().default(false).describe('Also destroy its snapshots and its retained volumes'),
+});
+export type DeleteTenantQuery = z.infer<typeof deleteTenantQuery>;
+
 export const tenant = z.object({
   name,
   id: z.string(),

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { PutCluster, UpdateCluster } from '#libs/contract/clusters';
+import type { UpdateCluster } from '#libs/contract/clusters';
 import type { RotateRequest } from '#libs/contract/operations';
 import type { RestoreRequest } from '#libs/contract/snapshots';
 import { asRecord, WITH_NAMES, type ClusterRecord } from '#libs/db/cluster-record';
@@ -14,7 +14,7 @@ import type { Precondition } from '../http/preconditions.ts';
 import { Problem } from '../http/problem.ts';
 import { SnapshotsService } from '../snapshots/snapshots.service.ts';
 import { ClustersService } from './clusters.service.ts';
-import { CreationService, expiryIn } from './creation.service.ts';
+import { expiryIn } from './creation.service.ts';
 import {
   clusterEtag,
   requireAlive,
@@ -27,7 +27,10 @@ import {
 import { VersionsService } from './versions.service.ts';
 
 type Change = Prisma.ClusterUncheckedUpdateInput;
-type Replacement = Omit<UpdateCluster, 'sleepPolicy'> & { sleepPolicy?: Partial<UpdateCluster['sleepPolicy']> };
+export type Replacement = Omit<UpdateCluster, 'sleepPolicy' | 'version'> & {
+  sleepPolicy?: Partial<UpdateCluster['sleepPolicy']>;
+  applied?: string[];
+};
 
 /** An operation wakes a cluster that sleeps. */
 const beginning = (record: ClusterRecord, operation: OperationRecord): Change => ({
@@ -48,22 +51,34 @@ export class ChangesService {
   constructor(
     private readonly database: Database,
     private readonly clusters: ClustersService,
-    private readonly creation: CreationService,
+
     private readonly versions: VersionsService,
     private readonly snapshots: SnapshotsService,
   ) {}
 
-  async update(
+  update(
     actor: Actor,
-    { id }: ClusterRecord,
-    request: Replacement,
+    record: ClusterRecord,
+    { version, ...request }: UpdateCluster,
     precondition?: Precondition,
   ): Promise<ClusterRecord> {
-    const { version, ttl, snapshotPolicy, ...details } = request;
+    return this.revise(actor, record, version, () => request, precondition);
+  }
+
+  /** `decide` gives the fields to change, from the record as it is while nobody else can change it. */
+  async revise(
+    actor: Actor,
+    { id }: ClusterRecord,
+    version: string | undefined,
+    decide: (record: ClusterRecord) => Replacement,
+    precondition?: Precondition,
+  ): Promise<ClusterRecord> {
     const target = version === undefined ? undefined : releaseOf(await this.versions.resolve(version));
     return this.change(id, (record) => {
       requireOwnership(record, actor);
       precondition?.(clusterEtag(record));
+      const request = decide(record);
+      const { ttl, snapshotPolicy, ...details } = request;
       requireRightTo({ ...request, sleepPolicy: undefined }, record, actor);
       const isNew = (field: 'sleepPolicy' | 'snapshotPolicy'): boolean =>
         request[field] !== undefined && !equivalent(request[field], record[field]);
@@ -78,47 +93,6 @@ export class ChangesService {
         ...upgradeTo(record, target),
       };
     });
-  }
-
-  /** What is left out goes back to its default, but for the version and the time of expiry, which stay. */
-  async put(
-    actor: Actor,
-    name: string,
-    request: PutCluster,
-    precondition?: Precondition,
-  ): Promise<{ record: ClusterRecord; isNew: boolean }> {
-    let record = await this.clusters.lookUp(actor.tenant, name);
-    if (!record) {
-      precondition?.(undefined);
-      try {
-        return { record: await this.creation.create(actor, { name, ...request }), isNew: true };
-      } catch (error) {
-        // Another request has made it meanwhile.
-        record = await this.clusters.lookUp(actor.tenant, name);
-        if (!record) throw error;
-      }
-    }
-    const { template, highAvailability, nodeView, fromSnapshot: _atCreation, ...settings } = request;
-    const atCreation = {
-      template: record.templateName,
-      highAvailability: record.highAvailability,
-      nodeView: record.nodeView,
-    };
-    const [fixed] =
-      Object.entries({ template, highAvailability, nodeView }).find(
-        ([field, asked]) => asked !== undefined && asked !== atCreation[field as keyof typeof atCreation],
-      ) ?? [];
-    if (fixed)
-      throw Problem.inField(400, fixed, 'It cannot be changed. Take a snapshot, and create a new cluster from it.');
-    const defaults = {
-      description: '',
-      labels: {},
-      quota: {},
-      sleepPolicy: {},
-      snapshotPolicy: null,
-      deletionProtection: false,
-    };
-    return { record: await this.update(actor, record, { ...defaults, ...settings }, precondition), isNew: false };
   }
 
   async delete(actor: Actor, record: ClusterRecord, precondition?: Precondition): Promise<ClusterRecord> {

@@ -1,6 +1,7 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Res } from '@nestjs/common';
 import { ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import { applyQuery, type WithNotices, withNotices } from '#libs/contract/apply';
 import * as contract from '#libs/contract/clusters';
 import type { Cluster, CreateCluster, PutCluster, UpdateCluster } from '#libs/contract/clusters';
 import {
@@ -13,6 +14,7 @@ import {
   type WaitQuery,
 } from '#libs/contract/common';
 import type { ClusterRecord } from '#libs/db/cluster-record';
+import { Applying, type Said } from '../apply/write.ts';
 import { Caller, Granted, visibleTenants, type Grant, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { toPage } from '../http/paging.ts';
@@ -22,6 +24,7 @@ import { ChangesService } from './changes.service.ts';
 import { ClustersService } from './clusters.service.ts';
 import { WHEN_CHANGING, WHEN_CREATING } from './failures.ts';
 import { CreationService } from './creation.service.ts';
+import { PutService } from './put.service.ts';
 import { clusterEtag } from './rules.ts';
 import { showCluster } from './show-cluster.ts';
 
@@ -35,6 +38,7 @@ export class ClustersController {
     private readonly clusters: ClustersService,
     private readonly creation: CreationService,
     private readonly changes: ChangesService,
+    private readonly documents: PutService,
     private readonly settings: Settings,
   ) {}
 
@@ -94,7 +98,7 @@ export class ClustersController {
   @Operation({
     summary: 'Create a cluster, or make it as described',
     needs: 'edit',
-    returns,
+    returns: withNotices(returns),
     mayCreate: true,
     fails: { ...WHEN_CREATING, ...WHEN_CHANGING },
   })
@@ -102,12 +106,13 @@ export class ClustersController {
     @Granted() grant: Grant,
     @Param('cluster', { schema: validName }) name: string,
     @Body({ schema: contract.putCluster.prefault({}) }) body: PutCluster,
-    @Query({ schema: waitQuery }) query: WaitQuery,
+    @Query({ schema: waitQuery.extend(applyQuery.shape) }) query: WaitQuery,
+    @Applying() said: Said,
     @Preconditions() precondition: Precondition,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Cluster> {
-    const { record, isNew } = await this.changes.put(grant, name, body, precondition);
-    return this.answer(record, query, reply.status(isNew ? 201 : 200));
+  ): Promise<WithNotices<Cluster>> {
+    const { record, isNew, notices } = await this.documents.put(grant, name, body, precondition, said);
+    return { ...(await this.answer(record, query, reply.status(isNew ? 201 : 200))), notices };
   }
 
   @Patch(ONE)

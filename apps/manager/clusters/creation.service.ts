@@ -13,6 +13,7 @@ import { Problem } from '../http/problem.ts';
 import { Settings } from '../settings.ts';
 import { SnapshotsService } from '../snapshots/snapshots.service.ts';
 import { TemplatesService } from '../templates/templates.service.ts';
+import { IsolationService, requireFirstTenant } from './isolation.service.ts';
 import { requireAlive, type Actor } from './rules.ts';
 import { VersionsService } from './versions.service.ts';
 
@@ -58,9 +59,10 @@ export class CreationService {
     private readonly templates: TemplatesService,
     private readonly snapshots: SnapshotsService,
     private readonly settings: Settings,
+    private readonly isolation: IsolationService,
   ) {}
 
-  async create({ tenant, owner }: Actor, request: CreateCluster): Promise<ClusterRecord> {
+  async create({ tenant, owner }: Actor, request: CreateCluster, applied?: string[]): Promise<ClusterRecord> {
     const { version, template: named, fromSnapshot, ttl, snapshotPolicy, ...details } = request;
     const origin = fromSnapshot
       ? originIn(await this.snapshots.verified(tenant, fromSnapshot, 'fromSnapshot'))
@@ -88,6 +90,8 @@ export class CreationService {
       nodeView: nodeViewFor(details.nodeView, template),
       templateName,
       owner,
+      fromSnapshot,
+      applied,
       snapshotPolicy: snapshotPolicy ?? undefined,
       // A VirtualCluster would only have an expired cluster made again.
       expiresAt: expiryIn(ttl === undefined && !owner ? template?.ttl : ttl),
@@ -96,8 +100,10 @@ export class CreationService {
       scheduleCheckedAt: now,
       snapshotCheckedAt: now,
     };
+    const openNetwork = await this.isolation.faultFor(tenant);
     return oneAtATime(this.database, tenant.id, async (transaction) => {
       await requireRoomFor(transaction, tenant, request.name);
+      if (openNetwork) await requireFirstTenant(transaction, tenant, openNetwork);
       const id = !highAvailability && !origin && (await takeFromPool(transaction, { versionName, release, source }));
       if (!id) {
         const made = await newCluster(this.database, { versionName, release, source });

@@ -9,7 +9,7 @@ export const WHEN_READING_A_SNAPSHOT = {
 
 export const WHEN_CREATING = {
   403: "The tenant's budget allows no more clusters.",
-  409: 'The name is taken, or the snapshot is not Ready.',
+  409: 'The name is taken, the snapshot is not Ready, or the super cluster is not shown to keep tenants apart.',
   ...WHEN_READING_A_SNAPSHOT,
 };
 

@@ -2,21 +2,23 @@ import type { Cluster } from '#libs/contract/clusters';
 import { operation } from '#libs/contract/operations';
 import {
   addOnsOf,
-  CONDITION_TYPES,
-  quotaOf,
-  snapshotPolicyOf,
-  phaseOf,
-  sleepPolicyOf,
   type ClusterSummary,
+  CONDITION_TYPES,
+  conditionsOf,
   type ConditionType,
+  phaseOf,
+  quotaOf,
+  sleepPolicyOf,
+  snapshotPolicyOf,
 } from '#libs/db/cluster-record';
 import { serverOf, type Settings } from '../settings.ts';
 
 export function showCluster(record: ClusterSummary, settings: Settings): Cluster {
   const { name, id, description, labels } = record;
-  const types = new Set([...CONDITION_TYPES, ...(Object.keys(record.conditions) as ConditionType[])]);
+  const known = conditionsOf(record);
+  const types = new Set([...CONDITION_TYPES, ...(Object.keys(known) as ConditionType[])]);
   const conditions = [...types].map((type): Cluster['conditions'][number] => {
-    const condition = record.conditions[type];
+    const condition = known[type];
     if (!condition) return { type, status: 'Unknown', reason: 'NotStarted' };
     return { type, ...condition, status: condition.status ? 'True' : 'False' };
   });

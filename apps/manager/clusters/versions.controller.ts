@@ -1,8 +1,10 @@
-import { Body, Controller, Delete, Get, Param, Patch, Put, Res } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Patch, Put, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { type ApplyQuery, applyQuery, type WithNotices, withNotices } from '#libs/contract/apply';
 import { pageOf, type Page } from '#libs/contract/common';
 import { clusterVersion, putVersion, updateVersion } from '#libs/contract/versions';
 import type { ClusterVersion, PutVersion, UpdateVersion } from '#libs/contract/versions';
+import { Applying, type Said } from '../apply/write.ts';
 import { Operation } from '../http/operation.ts';
 import { showVersion, VersionsService } from './versions.service.ts';
 
@@ -26,18 +28,20 @@ export class VersionsController {
   @Operation({
     summary: 'Add a version, or change its release',
     needs: 'platform',
-    returns: clusterVersion,
+    returns: withNotices(clusterVersion),
     mayCreate: true,
     fails: { 409: 'A ClusterVersion owns it.', 422: 'Its programs cannot be had.' },
   })
   async putVersion(
     @Param('version') name: string,
     @Body({ schema: putVersion }) body: PutVersion,
+    @Query({ schema: applyQuery }) _query: ApplyQuery,
+    @Applying() said: Said,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<ClusterVersion> {
-    const { row, isNew } = await this.versions.put(name, body);
+  ): Promise<WithNotices<ClusterVersion>> {
+    const { row, isNew, notices } = await this.versions.put(name, body, { said });
     if (isNew) reply.status(201);
-    return showVersion(row);
+    return { ...showVersion(row), notices };
   }
 
   @Patch(':version')

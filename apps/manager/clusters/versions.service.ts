@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import type { WithNotices } from '#libs/contract/apply';
 import { minorOf, type ClusterVersion, type PutVersion, type UpdateVersion } from '#libs/contract/versions';
 import { Database } from '#libs/db/database';
 import type { ClusterVersion as VersionRow } from '#libs/db/generated/client';
 import { oneAtATime } from '#libs/db/one-at-a-time';
 import { describeError } from '#libs/runtime/errors';
 import { DEFAULT_RELEASE, KUBERNETES_RELEASES } from '#setup/programs';
+import { type Said, settingsToWrite } from '../apply/write.ts';
 import { ControlPlanes } from '../control-planes.ts';
 import { Problem } from '../http/problem.ts';
 
@@ -60,9 +62,16 @@ export class VersionsService {
   /** Clusters keep the release that they have until they are upgraded. */
   async put(
     name: string,
-    { release, source, isDefault, poolSize }: PutVersion,
-    byResource = false,
-  ): Promise<{ row: VersionRow; isNew: boolean }> {
+    request: PutVersion,
+    { byResource = false, said }: { byResource?: boolean; said?: Said },
+  ): Promise<WithNotices<{ row: VersionRow; isNew: boolean }>> {
+    const known = await this.database.prisma.clusterVersion.findUnique({ where: { name } });
+    const stored = known && {
+      settings: { release: known.release, source: known.source ?? undefined },
+      applied: known.applied,
+    };
+    const { settings, applied, notices } = settingsToWrite(request, said, stored);
+    const { release, source, isDefault, poolSize } = settings;
     if (release.replace(/\.\d+$/, '') !== name)
       throw Problem.inField(400, 'release', `Give a release of ${name}, such as ${name}.0.`);
     if (minorOf(name) < minorOf(OLDEST))
@@ -77,6 +86,8 @@ export class VersionsService {
     return oneAtATime(this.database, 'versions', async ({ clusterVersion }) => {
       const before = await clusterVersion.findUnique({ where: { name } });
       requireChangeable(before, byResource);
+      if (isDefault === false && before?.isDefault && !byResource)
+        throw Problem.inField(400, 'isDefault', `${name} is the default version. Make another the default first.`);
       if (isDefault) await clusterVersion.updateMany({ data: { isDefault: false } });
       const fields = {
         release,
@@ -84,10 +95,12 @@ export class VersionsService {
         isDefault: isDefault || undefined,
         poolSize,
         isOwned: byResource,
+        applied,
       };
       return {
         row: await clusterVersion.upsert({ where: { name }, create: { name, ...fields }, update: fields }),
         isNew: !before,
+        notices,
       };
     });
   }

@@ -6,7 +6,7 @@ export const clusterVersions: Door = {
     const { metadata, status } = declaration;
     const isKnown = (await versions.list()).some(({ name, isOwned }) => name === metadata.name && isOwned);
     if (!isKnown || status?.appliedGeneration !== metadata.generation)
-      await versions.put(metadata.name, specOf(putVersion, declaration), true);
+      await versions.put(metadata.name, specOf(putVersion, declaration), { byResource: true });
     return { isReady: true, reason: 'Offered', status: { appliedGeneration: metadata.generation } };
   },
 

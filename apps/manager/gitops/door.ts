@@ -5,6 +5,7 @@ import type { Database } from '#libs/db/database';
 import type { KubeClient } from '#libs/kube/client';
 import type { ChangesService } from '../clusters/changes.service.ts';
 import type { ClustersService } from '../clusters/clusters.service.ts';
+import { PutService } from '../clusters/put.service.ts';
 import type { VersionsService } from '../clusters/versions.service.ts';
 import { Problem } from '../http/problem.ts';
 import type { KubeconfigsService } from '../kubeconfigs/kubeconfigs.service.ts';
@@ -18,6 +19,7 @@ export interface Services {
   host: KubeClient;
   clusters: ClustersService;
   changes: ChangesService;
+  documents: PutService;
   kubeconfigs: KubeconfigsService;
   versions: VersionsService;
 }

@@ -30,7 +30,7 @@ function record({ audit }: Services, { tenant, owner }: Actor, name: string, act
 }
 
 async function put(services: Services, actor: Actor, name: string, spec: PutCluster): Promise<ClusterRecord> {
-  const { record: cluster } = await services.changes.put(actor, name, spec);
+  const { record: cluster } = await services.documents.put(actor, name, spec);
   record(services, actor, name, 'PUT', spec);
   return cluster;
 }

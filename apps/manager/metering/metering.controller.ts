@@ -1,10 +1,13 @@
 import { Body, Controller, Delete, Get, Put, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { type ApplyQuery, applyQuery, type WithNotices, withNotices } from '#libs/contract/apply';
 import { MEASURES, METERING_CSV_EXAMPLE, metering, meteringQuery, prices } from '#libs/contract/metering';
 import type { Metering, MeteringLine, MeteringQuery, Prices } from '#libs/contract/metering';
 import { Database } from '#libs/db/database';
 import { Prisma } from '#libs/db/generated/client';
+import { oneAtATime } from '#libs/db/one-at-a-time';
 import { sumUsage } from '#libs/db/usage';
+import { Applying, type Said, settingsToWrite } from '../apply/write.ts';
 import { Granted, type Grant } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
@@ -71,10 +74,20 @@ export class MeteringController {
   }
 
   @Put('prices')
-  @Operation({ summary: 'Set the prices, for all periods', needs: 'platform', returns: prices })
-  async putPrices(@Body({ schema: prices }) body: Prices): Promise<Prices> {
-    await this.database.prisma.installation.updateMany({ data: { prices: body } });
-    return body;
+  @Operation({ summary: 'Set the prices, for all periods', needs: 'platform', returns: withNotices(prices) })
+  putPrices(
+    @Body({ schema: prices }) body: Prices,
+    @Query({ schema: applyQuery }) _query: ApplyQuery,
+    @Applying() said: Said,
+  ): Promise<WithNotices<Prices>> {
+    return oneAtATime(this.database, 'prices', async ({ installation }) => {
+      const before = await installation.findFirstOrThrow();
+      const stored =
+        before.prices === null ? undefined : { settings: before.prices as Prices, applied: before.appliedPrices };
+      const { settings, applied, notices } = settingsToWrite(body, said, stored);
+      await installation.updateMany({ data: { prices: settings, appliedPrices: applied } });
+      return { ...settings, notices };
+    });
   }
 
   @Delete('prices')

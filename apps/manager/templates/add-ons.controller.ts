@@ -8,10 +8,20 @@ import { describeError } from '#libs/runtime/errors';
 import { equivalent } from '#libs/translate/compare';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
+import { requireChart } from '../reconciler/add-ons/helm.ts';
 import { parseManifests } from '../reconciler/add-ons/manifests.ts';
 import { CATALOGUE_LOCK, specOf } from './templates.service.ts';
 
-function requireReadable({ manifests }: AddOnContent): void {
+async function requireReadable({ manifests, chart }: AddOnContent): Promise<void> {
+  if (chart?.archive) {
+    await requireChart(chart.archive).catch((error: unknown) => {
+      throw Problem.inField(
+        400,
+        'chart.archive',
+        `Give a chart as "helm package" writes it. ${describeError(error).slice(0, 300)}`,
+      );
+    });
+  }
   try {
     if (manifests && parseManifests(manifests).length === 0) throw new Error('it has no object');
   } catch (error) {
@@ -46,7 +56,7 @@ export class AddOnsController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<AddOn> {
     const { addOn: table } = this.database.prisma;
-    requireReadable(content);
+    await requireReadable(content);
     const { count } = await table.createMany({ data: { name, version, content }, skipDuplicates: true });
     if (count > 0) reply.status(201);
     else if (!equivalent((await table.findUnique({ where: { name_version: { name, version } } }))?.content, content)) {

@@ -1,7 +1,9 @@
 import { Body, Controller, Delete, Get, Param, Put, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { type ApplyQuery, applyQuery, type WithNotices, withNotices } from '#libs/contract/apply';
 import { name as validName, pageOf, pageQuery, type Page, type PageQuery } from '#libs/contract/common';
 import { putTemplate, template, type PutTemplate, type Template } from '#libs/contract/templates';
+import { Applying, type Said } from '../apply/write.ts';
 import { Caller, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { etagOf, Preconditions, type Precondition } from '../http/preconditions.ts';
@@ -33,19 +35,21 @@ export class TemplatesController {
   @Operation({
     summary: 'Define a template. Its clusters follow it',
     needs: 'platform',
-    returns: template,
+    returns: withNotices(template),
     mayCreate: true,
   })
   async putTemplate(
     @Caller() caller: Principal,
     @Param('template', { schema: validName }) name: string,
     @Body({ schema: putTemplate }) body: PutTemplate,
+    @Query({ schema: applyQuery }) _query: ApplyQuery,
+    @Applying() said: Said,
     @Preconditions() precondition: Precondition,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Template> {
-    const { row, isNew } = await this.templates.put(name, body, precondition);
+  ): Promise<WithNotices<Template>> {
+    const { row, isNew, notices } = await this.templates.put(name, body, precondition, said);
     reply.status(isNew ? 201 : 200).header('etag', etagOf(row));
-    return showTemplate(row, caller);
+    return { ...showTemplate(row, caller), notices };
   }
 
   @Delete(':template')

@@ -1,10 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import type { WithNotices } from '#libs/contract/apply';
 import type { Page, PageQuery } from '#libs/contract/common';
 import { selectsNodes } from '#libs/contract/placement';
 import type { PutTemplate, Template, TemplateSpec } from '#libs/contract/templates';
 import { Database } from '#libs/db/database';
 import type { Prisma, Template as TemplateRow, Tenant } from '#libs/db/generated/client';
 import { oneAtATime } from '#libs/db/one-at-a-time';
+import type { ApplyRules } from '../apply/merge.ts';
+import { type Said, settingsToWrite } from '../apply/write.ts';
 import { visibleTenants, type Principal } from '../auth/access.ts';
 import { VersionsService } from '../clusters/versions.service.ts';
 import { pageBy, toPage } from '../http/paging.ts';
@@ -23,6 +26,8 @@ export const showTemplate = (row: TemplateRow, { platform }: Principal): Templat
   ...(!platform && { placement: undefined }),
   tenants: platform && row.tenants,
 });
+
+const APPLY_RULES: ApplyRules = { limits: { quota: 'quota: {}', placement: 'placement: {}' } };
 
 const usableByAny = (tenants: Tenant[]): Prisma.TemplateWhereInput => ({
   OR: [
@@ -66,14 +71,18 @@ export class TemplatesService {
 
   async put(
     name: string,
-    { tenants, ...given }: PutTemplate,
+    request: PutTemplate,
     precondition: Precondition,
-  ): Promise<{ row: TemplateRow; isNew: boolean }> {
-    if (given.version) await this.versions.resolve(given.version);
-    const spec = given as Prisma.InputJsonObject;
+    said: Said,
+  ): Promise<WithNotices<{ row: TemplateRow; isNew: boolean }>> {
+    if (request.version) await this.versions.resolve(request.version);
     return oneAtATime(this.database, CATALOGUE_LOCK, async ({ template, addOn, cluster }) => {
       const before = await template.findUnique({ where: { name } });
       precondition(before ? etagOf(before) : undefined);
+      const stored = before && { settings: { ...specOf(before), tenants: before.tenants }, applied: before.applied };
+      const { settings, applied, notices } = settingsToWrite(request, said, stored, APPLY_RULES);
+      const { tenants, ...given } = settings;
+      const fields = { tenants, spec: given as Prisma.InputJsonObject, applied };
       const dedicated = { templateName: name, nodeView: 'dedicated', deletedAt: null } as const;
       if (
         !selectsNodes(given.placement) &&
@@ -89,8 +98,9 @@ export class TemplatesService {
         );
       }
       return {
-        row: await template.upsert({ where: { name }, create: { name, tenants, spec }, update: { tenants, spec } }),
+        row: await template.upsert({ where: { name }, create: { name, ...fields }, update: fields }),
         isNew: !before,
+        notices,
       };
     });
   }

@@ -1,15 +1,19 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { type ApplyQuery, applyQuery, type WithNotices, withNotices } from '#libs/contract/apply';
 import { name as validName, pageOf, pageQuery, type Page, type PageQuery } from '#libs/contract/common';
 import {
   createTenant,
-  tenant,
-  updateTenant,
   type CreateTenant,
+  type DeleteTenantQuery,
+  deleteTenantQuery,
+  tenant,
   type Tenant,
+  updateTenant,
   type UpdateTenant,
 } from '#libs/contract/tenants';
 import type { Tenant as TenantRow } from '#libs/db/generated/client';
+import { Applying, type Said } from '../apply/write.ts';
 import { Caller, Granted, type Grant, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { etagOf, Preconditions, type Precondition } from '../http/preconditions.ts';
@@ -55,18 +59,20 @@ export class TenantsController {
   @Operation({
     summary: 'Create a tenant, or make it as described',
     needs: 'platform',
-    returns: tenant,
+    returns: withNotices(tenant),
     mayCreate: true,
     fails: { 409: 'A namespace acts for another tenant.' },
   })
   async putTenant(
     @Param('tenant', { schema: validName }) name: string,
     @Body({ schema: updateTenant.prefault({}) }) body: UpdateTenant,
+    @Query({ schema: applyQuery }) _query: ApplyQuery,
+    @Applying() said: Said,
     @Preconditions() precondition: Precondition,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Tenant> {
-    const { row, isNew } = await this.tenants.put(name, body, precondition);
-    return answer(row, reply.status(isNew ? 201 : 200));
+  ): Promise<WithNotices<Tenant>> {
+    const { row, isNew, notices } = await this.tenants.put(name, body, precondition, said);
+    return { ...answer(row, reply.status(isNew ? 201 : 200)), notices };
   }
 
   @Patch(':tenant')
@@ -87,13 +93,20 @@ export class TenantsController {
 
   @Delete(':tenant')
   @Operation({
-    summary: 'Delete a tenant that has no clusters, with its snapshots',
+    summary: 'Delete a tenant that has no clusters',
     needs: 'platform',
     status: 204,
-    fails: { 409: 'It still has clusters.' },
+    fails: {
+      409: 'It still has clusters, or without purge snapshots or retained volumes.',
+      503: 'The super cluster does not answer.',
+    },
   })
-  deleteTenant(@Granted() grant: Grant, @Preconditions() precondition: Precondition): Promise<void> {
+  deleteTenant(
+    @Granted() grant: Grant,
+    @Query({ schema: deleteTenantQuery }) { purge }: DeleteTenantQuery,
+    @Preconditions() precondition: Precondition,
+  ): Promise<void> {
     precondition(etagOf(grant.tenant));
-    return this.tenants.delete(grant.tenant);
+    return this.tenants.delete(grant.tenant, purge);
   }
 }

@@ -1,4 +1,6 @@
 import { Injectable } from '@nestjs/common';
+import type { WithNotices } from '#libs/contract/apply';
+import type { Amounts } from '#libs/contract/budgets';
 import type { Page, PageQuery } from '#libs/contract/common';
 import type { CreateTenant, Tenant, UpdateTenant } from '#libs/contract/tenants';
 import { budgetOf } from '#libs/db/cluster-record';
@@ -6,10 +8,13 @@ import { Database } from '#libs/db/database';
 import type { Prisma, Tenant as TenantRow } from '#libs/db/generated/client';
 import { oneAtATime } from '#libs/db/one-at-a-time';
 import { newId } from '#libs/db/tokens';
+import type { ApplyRules } from '../apply/merge.ts';
+import { type Said, settingsToWrite } from '../apply/write.ts';
 import { visibleTenants, type Principal } from '../auth/access.ts';
 import { pageBy, toPage } from '../http/paging.ts';
 import { etagOf, type Precondition } from '../http/preconditions.ts';
 import { Problem } from '../http/problem.ts';
+import { LeftVolumes } from './left-volumes.ts';
 
 export const showTenant = ({ name, id, budget, templateName, namespaces, createdAt }: TenantRow): Tenant => ({
   name,
@@ -41,9 +46,28 @@ async function disown({ cluster, credential }: Prisma.TransactionClient, { id, n
   await cluster.updateMany({ where, data: { owner: null } });
 }
 
+const counted = (count: number, noun: string): string =>
+  count === 0 ? '' : `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+const APPLY_RULES: ApplyRules = {
+  maps: ['budget'],
+  limits: { budget: 'the new amount, or budget: {}', template: 'template: null' },
+};
+
+const settingsOf = ({ budget, templateName, namespaces }: TenantRow): UpdateTenant => ({
+  budget: budget as Amounts,
+  template: templateName ?? undefined,
+  namespaces,
+});
+
+type Written = WithNotices<{ row: TenantRow; isNew: boolean }>;
+
 @Injectable()
 export class TenantsService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly leftVolumes: LeftVolumes,
+  ) {}
 
   async create({ name, ...request }: CreateTenant): Promise<TenantRow> {
     const refuseNamesake: Precondition = (etag) => {
@@ -52,14 +76,19 @@ export class TenantsService {
     return (await this.put(name, request, refuseNamesake)).row;
   }
 
-  /** What is left out goes back to its default. */
-  put(name: string, request: UpdateTenant, precondition: Precondition): Promise<{ row: TenantRow; isNew: boolean }> {
-    return this.write(name, { template: null, namespaces: [], ...request }, precondition, () => ({}));
+  put(name: string, request: UpdateTenant, precondition: Precondition, said?: Said): Promise<Written> {
+    return this.write(name, precondition, (before) =>
+      settingsToWrite(request, said, before && { settings: settingsOf(before), applied: before.applied }, APPLY_RULES),
+    );
   }
 
   /** What runs already is not stopped by a lower budget. */
-  async update({ name }: TenantRow, request: UpdateTenant, precondition: Precondition): Promise<TenantRow> {
-    return (await this.write(name, request, precondition, (before) => before?.budget as object)).row;
+  async update(tenant: TenantRow, request: UpdateTenant, precondition: Precondition): Promise<TenantRow> {
+    const patched = (before: TenantRow | null): { settings: UpdateTenant } => {
+      const current = settingsOf(before ?? tenant);
+      return { settings: { ...current, ...request, budget: { ...current.budget, ...request.budget } } };
+    };
+    return (await this.write(tenant.name, precondition, patched)).row;
   }
 
   async list(caller: Principal, query: PageQuery): Promise<Page<Tenant>> {
@@ -67,36 +96,50 @@ export class TenantsService {
     return toPage(rows.map(showTenant), query, ({ name }) => name);
   }
 
-  async delete({ id, name }: TenantRow): Promise<void> {
-    await this.database.prisma.$transaction(async ({ tenant, snapshot }) => {
+  /** Its snapshots and retained volumes go only with `purge`. */
+  async delete({ id, name }: TenantRow, purge: boolean): Promise<void> {
+    const { prisma } = this.database;
+    const hasClusters = new Problem(409, `The tenant "${name}" still has clusters. Delete them first.`);
+    if (await prisma.cluster.count({ where: { tenantId: id } })) throw hasClusters;
+    const snapshots = await prisma.snapshot.count({ where: { tenantId: id, state: 'Ready' } });
+    const volumes = await this.leftVolumes.listNow(id);
+    const kept = [counted(snapshots, 'snapshot'), counted(volumes.length, 'retained volume')]
+      .filter(Boolean)
+      .join(' and ');
+    if (kept && !purge)
+      throw Problem.inField(
+        409,
+        'purge',
+        `The tenant "${name}" still has ${kept}, which would be destroyed. To do so, add --purge, or ?purge=true by REST.`,
+      );
+    for (const volume of volumes) await this.leftVolumes.destroy(volume);
+    await prisma.$transaction(async ({ tenant, snapshot }) => {
       const { count } = await tenant.deleteMany({ where: { id, clusters: { none: {} } } });
-      if (count === 0) throw new Problem(409, `The tenant "${name}" still has clusters. Delete them first.`);
+      if (count === 0) throw hasClusters;
       await snapshot.updateMany({ where: { tenantId: id }, data: { state: 'Deleting' } });
     });
   }
 
+  /** What `decide` leaves out of the settings goes back to its default. */
   private write(
     name: string,
-    request: UpdateTenant,
     precondition: Precondition,
-    baseBudget: (before: TenantRow | null) => object,
-  ): Promise<{ row: TenantRow; isNew: boolean }> {
+    decide: (before: TenantRow | null) => WithNotices<{ settings: UpdateTenant; applied?: string[] }>,
+  ): Promise<Written> {
     return oneAtATime(this.database, 'tenants', async (transaction) => {
       const before = await transaction.tenant.findUnique({ where: { name } });
       precondition(before ? etagOf(before) : undefined);
-      await requireUsable(transaction, name, request);
-      const fields = {
-        budget: { ...baseBudget(before), ...request.budget },
-        templateName: request.template,
-        namespaces: request.namespaces,
-      };
+      const { settings, applied, notices } = decide(before);
+      await requireUsable(transaction, name, settings);
+      const { budget = {}, template: templateName = null, namespaces = [] } = settings;
+      const fields = { budget, templateName, namespaces, applied };
       const row = await transaction.tenant.upsert({
         where: { name },
         create: { id: newId(), name, ...fields },
         update: fields,
       });
       if (before) await disown(transaction, row);
-      return { row, isNew: !before };
+      return { row, isNew: !before, notices };
     });
   }
 }
