@@ -2,10 +2,8 @@ import type { ClusterRecord } from '#libs/db/cluster-record';
 import { refOf, type Labels } from '#libs/kube/objects';
 import { NAMESPACES } from '#libs/kube/resources';
 import { systemNamespace } from '#libs/translate/names';
-import { OUR_DOMAIN } from '#libs/translate/ownership';
+import { CLAIMED_BY } from '#libs/translate/ownership';
 import type { Context } from './context.ts';
-
-const CLAIMED_BY = `${OUR_DOMAIN}/claimed-by`;
 
 export const claimAnnotations = ({ tenantId, name }: ClusterRecord): Labels =>
   tenantId ? { [CLAIMED_BY]: `${tenantId}/${name}` } : {};

@@ -1,5 +1,5 @@
 import type { LimitFunction } from 'p-limit';
-import type { Registry } from 'prom-client';
+import { Counter, type Registry } from 'prom-client';
 import type { Driver } from '#libs/control-plane/driver';
 import type { SystemObjects } from '#libs/control-plane/system-objects';
 import type { AuditTrail } from '#libs/db/audit-trail';
@@ -12,6 +12,8 @@ import type { Shares } from '#libs/leases/shares';
 import type { Logger } from '#libs/runtime/logger';
 import type { SnapshotStores } from '#libs/snapshot/stores/open';
 import type { Owner } from '#libs/translate/ownership';
+import { Checkpoints } from '../recovery/checkpoints.ts';
+import { LeftVolumes } from '../tenants/left-volumes.ts';
 
 export interface ReconcilerOptions {
   database: Database;
@@ -24,6 +26,8 @@ export interface ReconcilerOptions {
   shares: Shares;
   stores: SnapshotStores;
   pendingSnapshots: PendingSnapshots;
+  checkpoints: Checkpoints;
+  leftVolumes: LeftVolumes;
   /** The life of the certificates that control planes keep in files. */
   certificateMs: number;
   audit: AuditTrail;
@@ -37,7 +41,7 @@ export interface Context extends ReconcilerOptions {
   revisit: (id: string, afterMs?: number) => void;
   /** Lets only so many starts be under way at a time. */
   starts: LimitFunction;
-  metrics: { etcdFullness: Map<string, number> };
+  metrics: { etcdFullness: Map<string, number>; snapshotFailures: Counter };
   /** Aborted when the reconciler stops. */
   signal: AbortSignal;
 }

@@ -1,5 +1,5 @@
-import { Gauge } from 'prom-client';
-import { phaseOf, type ClusterRecord } from '#libs/db/cluster-record';
+import { Counter, Gauge } from 'prom-client';
+import { type ClusterRecord, conditionsOf, phaseOf } from '#libs/db/cluster-record';
 import type { Context, ReconcilerOptions } from './context.ts';
 
 type Sample = [value: number | undefined, labels?: Record<string, string>];
@@ -27,8 +27,8 @@ export function clusterMetrics({ registry, directory, shares }: ReconcilerOption
   }
 
   gauge('phase', 'Is 1 for the phase that a cluster is in', ['phase'], (record) => [[1, { phase: phaseOf(record) }]]);
-  gauge('condition', 'Is 1 for a condition that holds', ['type', 'reason'], ({ conditions }) =>
-    Object.entries(conditions).map(([type, { status, reason }]) => [Number(status), { type, reason }]),
+  gauge('condition', 'Is 1 for a condition that holds', ['type', 'reason'], (record) =>
+    Object.entries(conditionsOf(record)).map(([type, { status, reason }]) => [Number(status), { type, reason }]),
   );
   gauge('certificate_expiry_seconds', "When an awake cluster's certificates end", [], ({ certifiedUntil, sleep }) => [
     [certifiedUntil && !sleep ? certifiedUntil.getTime() / 1000 : undefined],
@@ -36,5 +36,11 @@ export function clusterMetrics({ registry, directory, shares }: ReconcilerOption
   gauge('etcd_fullness_ratio', 'The share of its quota that a cluster has in etcd', [], ({ id }) => [
     [etcdFullness.get(id)],
   ]);
-  return { etcdFullness };
+  const snapshotFailures = new Counter({
+    name: 'vcm_snapshot_failures_total',
+    help: 'Snapshots that could not be taken',
+    labelNames: ['reason'],
+    registers: [registry],
+  });
+  return { etcdFullness, snapshotFailures };
 }

@@ -17,7 +17,7 @@ import { followSnapshotPolicy } from './snapshots/schedule.ts';
 import { sweepSnapshots } from './snapshots/sweep.ts';
 import { takePendingSnapshots } from './snapshots/take.ts';
 import { tearDown } from './tear-down.ts';
-import { expireIfDue, keepKeysFresh } from './upkeep.ts';
+import { expireIfDue, isExpired, keepKeysFresh } from './upkeep.ts';
 
 /** Control planes that are our child processes ended with the last run, whatever their records say. */
 export async function forgetLaunches({ prisma }: Database): Promise<void> {
@@ -26,9 +26,16 @@ export async function forgetLaunches({ prisma }: Database): Promise<void> {
     WHERE conditions -> 'ControlPlaneReady' ->> 'reason' IS DISTINCT FROM 'Asleep'`;
 }
 
+const mayDestroy = (record: ClusterRecord | undefined): boolean =>
+  record !== undefined &&
+  record.tenantId !== null &&
+  (['Deleting', 'Updating'].includes(phaseOf(record)) || isExpired(record));
+
 async function reconcile(context: Context, id: string): Promise<void> {
   if (!context.shares.holds(id)) return context.driver.forget(id);
   await context.directory.refresh(id);
+  // Never on the word of a database that has gone back, and never before the step is on record.
+  if (mayDestroy(context.directory.get(id))) await context.checkpoints.save().then(() => context.directory.refresh(id));
   const record = context.directory.get(id);
   if (!record) return context.driver.forget(id);
   if (await honourClaim(context, record)) return;

@@ -45,6 +45,7 @@ export async function tearDown(context: Context, record: ClusterRecord): Promise
     await show('Waiting for the super cluster to remove its namespaces');
     return context.revisit(record.id, LOOK_AGAIN_MS);
   }
+  await context.leftVolumes.leave(record);
   await driver.destroy(record.id);
   const { cluster, snapshot } = database.prisma;
   const clusterId = record.id;

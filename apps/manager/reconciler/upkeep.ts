@@ -3,13 +3,16 @@ import { orderDeletion } from '#libs/db/delete-cluster';
 import { maintainKeys } from '#libs/pki/rotation';
 import type { Context } from './context.ts';
 
+export const isExpired = ({ expiresAt, deletionProtection }: ClusterRecord): boolean =>
+  !deletionProtection && expiresAt !== null && expiresAt.getTime() <= Date.now();
+
 /** Resolves to whether its time was up. */
 export async function expireIfDue({ database, audit, revisit }: Context, record: ClusterRecord): Promise<boolean> {
   const { id, expiresAt, deletionProtection, tenantId, tenant, name } = record;
   if (!expiresAt || deletionProtection) return false;
-  const leftMs = expiresAt.getTime() - Date.now();
-  if (leftMs > 0) revisit(id, leftMs);
-  if (leftMs > 0 || !(await orderDeletion(database, id, { expiresAt }))) return false;
+  const isDue = isExpired(record);
+  if (!isDue) revisit(id, expiresAt.getTime() - Date.now());
+  if (!isDue || !(await orderDeletion(database, id, { expiresAt }))) return false;
   const path = `/v1/tenants/${tenant?.name}/clusters/${name}`;
   audit.record({
     source: 'expiry',

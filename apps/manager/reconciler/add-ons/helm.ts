@@ -18,19 +18,34 @@ export interface HelmTarget {
   signal: AbortSignal;
 }
 
-async function helm(
-  { tenant, signal }: HelmTarget,
-  args: string[],
-  { input, archive }: { input?: string; archive?: string } = {},
-): Promise<void> {
+interface Inputs {
+  input?: string;
+  archive?: string;
+}
+
+/** Runs Helm in a home of its own, which has `files`, and the archive as chart.tgz. */
+async function runHelm(args: string[], { input, archive }: Inputs, signal: AbortSignal, files = {}): Promise<void> {
+  await using home = await mkdtempDisposable(join(tmpdir(), 'vcm-helm-'));
+  await writeFiles(home.path, files);
+  if (archive) await writeFile(join(home.path, 'chart.tgz'), archive, 'base64');
+  await run(['setpriv', '--pdeathsig', 'KILL', PROGRAM, ...args], {
+    cwd: home.path,
+    env: { HOME: home.path },
+    input,
+    signal,
+  });
+}
+
+async function helm({ tenant, signal }: HelmTarget, args: string[], inputs: Inputs = {}): Promise<void> {
   const { server, tls } = await tenant.connection();
   const { ca = '', cert = '', key = '' } = tls;
-  await using home = await mkdtempDisposable(join(tmpdir(), 'vcm-helm-'));
-  await writeFiles(home.path, { kubeconfig: renderKubeconfig({ name: 'vcm', server, ca, user: { cert, key } }) });
-  if (archive) await writeFile(join(home.path, 'chart.tgz'), archive, 'base64');
-  const command = ['setpriv', '--pdeathsig', 'KILL', PROGRAM, ...args, '--kubeconfig=kubeconfig', '--timeout=5m'];
-  await run(command, { cwd: home.path, env: { HOME: home.path }, input, signal });
+  const kubeconfig = renderKubeconfig({ name: 'vcm', server, ca, user: { cert, key } });
+  await runHelm([...args, '--kubeconfig=kubeconfig', '--timeout=5m'], inputs, signal, { kubeconfig });
 }
+
+/** Throws what Helm says, unless it can read the archive as a chart. */
+export const requireChart = (archive: string): Promise<void> =>
+  runHelm(['show', 'chart', './chart.tgz'], { archive }, AbortSignal.timeout(20_000));
 
 export async function installChart(
   target: HelmTarget,

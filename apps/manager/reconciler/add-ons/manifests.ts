@@ -7,6 +7,7 @@ import { tolerate } from '#libs/kube/kube-error';
 import type { KubeObject } from '#libs/kube/objects';
 import { NAMESPACES } from '#libs/kube/resources';
 import { until } from '#libs/runtime/until';
+import { valueOfDocument } from '#libs/runtime/yaml';
 
 type Manifest = KubeObject & Pick<ObjectId, 'apiVersion' | 'kind'>;
 
@@ -27,8 +28,7 @@ export function parseManifests(text: string): Manifest[] {
     version: '1.1',
     customTags: (tags) => tags.filter((tag) => typeof tag === 'string' || !tag.tag.endsWith('timestamp')),
   }).flatMap((document, index) => {
-    if (document.errors[0]) throw document.errors[0];
-    const value = document.toJS() as { kind?: string; items?: unknown[] } | null;
+    const value = valueOfDocument(document) as { kind?: string; items?: unknown[] } | null;
     const parsed = z.array(manifest).safeParse(value === null ? [] : value.kind === 'List' ? value.items : [value]);
     if (!parsed.success)
       throw new Error(`document ${index + 1} is no Kubernetes object with an apiVersion, a kind and a name`);

@@ -26,8 +26,7 @@ export const stop: StepWork = async ({ driver }, { id, conditions }, { discardDa
 };
 
 /** It is taken with the API server stopped, so it holds every write that was acknowledged. */
-export const takeSafetySnapshot: StepWork = async (context, record, { id, type }) => {
-  const safetySnapshot = type === 'restore' ? id : `${id}r`;
+export const takeSafetySnapshot: StepWork = async (context, record, { id: safetySnapshot }) => {
   const failure = await snapshotFor(context, record, safetySnapshot, 'restore');
   if (failure) {
     const remedy = failure instanceof NoEtcd ? ' To restore without one, use "discardData".' : '';

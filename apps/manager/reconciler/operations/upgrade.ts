@@ -1,12 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterRecord } from '#libs/db/cluster-record';
 import type { SnapshotReason } from '#libs/db/generated/client';
-import { AFRESH } from '#libs/db/operation';
 import { newSnapshot } from '#libs/db/snapshots';
 import { describeError } from '#libs/runtime/errors';
 import type { Context } from '../context.ts';
 import { takeSnapshot } from '../snapshots/take.ts';
 import { comeUp } from './start.ts';
 import { fail, resync, type StepWork } from './step.ts';
+
+// The controllers start after the API server is ready, and may end at once.
+const STAYS_UP_MS = 1000;
 
 /** The snapshot has the id of its operation, so a step that is repeated finds it. Resolves to the cause if it failed. */
 export async function snapshotFor(
@@ -30,7 +33,8 @@ export const snapshotFirst: StepWork = async (context, record, { id, target }) =
 };
 
 export const upgrade: StepWork = async (context, record, { target }) => {
-  const fault = await comeUp(context, record.id);
+  const attempt = (): Promise<Error | undefined> => comeUp(context, record.id);
+  const fault = (await attempt()) ?? (await sleep(STAYS_UP_MS, undefined, { signal: context.signal }).then(attempt));
   if (fault)
     return {
       next: 'RollBack',
@@ -40,10 +44,16 @@ export const upgrade: StepWork = async (context, record, { target }) => {
   return { next: 'done', cluster: { ...target, ...resync(context.directory.get(record.id) ?? record) } };
 };
 
-/** The old release first gets the data as it is, so that no write since the snapshot is lost. */
-export const rollBack: StepWork = async (context, record, { safetySnapshot }) => {
-  await comeUp(context, record.id);
+/**
+ * The old release gets the data as it is. If that does not come up either, the cause may be a node or a disk, and only
+ * the cluster's owner can decide to give up the writes since the snapshot.
+ */
+export const rollBack: StepWork = async (context, record, { safetySnapshot, failure }) => {
+  const fault = await comeUp(context, record.id);
   await context.directory.refresh(record.id);
   if (context.directory.get(record.id)?.conditions.ControlPlaneReady?.status) return { next: 'done' };
-  return { next: 'Stop', operation: { snapshot: safetySnapshot }, cluster: AFRESH };
+  return fail(
+    `${failure}. ${record.release} has not come up yet either, and is being retried: ${describeError(fault)}. ` +
+      `The data is untouched. To go back to before the upgrade, restore the snapshot ${safetySnapshot}.`,
+  );
 };

@@ -1,6 +1,6 @@
 import { readRegistry } from '#libs/control-plane/etcd/contents';
 import { isAsleep, snapshotPolicyOf, type ClusterRecord } from '#libs/db/cluster-record';
-import type { Snapshot } from '#libs/db/generated/client';
+import { Prisma, type Snapshot } from '#libs/db/generated/client';
 import { storable } from '#libs/db/storable';
 import { describeError } from '#libs/runtime/errors';
 import { encodeSnapshot } from '#libs/snapshot/format';
@@ -21,6 +21,31 @@ async function applyRetention({ database }: Context, record: ClusterRecord, { re
     ...like.filter(({ state }) => state === 'Failed').slice(1),
   ];
   await snapshot.updateMany({ where: { id: { in: surplus.map(({ id }) => id) } }, data: { state: 'Deleting' } });
+}
+
+/** Nobody waits for a scheduled snapshot, so its failure stays on the cluster until one succeeds. */
+async function report(
+  { database, metrics, log }: Context,
+  record: ClusterRecord,
+  { id, reason }: Snapshot,
+  cause: string | undefined,
+): Promise<void> {
+  if (cause) {
+    log.error({ cluster: record.id, snapshot: id, reason, cause }, 'A snapshot failed');
+    metrics.snapshotFailures.inc({ reason });
+  }
+  if (reason !== 'schedule' || !(cause ?? record.snapshotFailure)) return;
+  const since = record.snapshotFailure?.since ?? new Date().toISOString();
+  const condition = {
+    status: false,
+    reason: 'ScheduleFailing',
+    message: `Its last scheduled snapshot failed: ${cause}`,
+    since,
+  };
+  await database.prisma.cluster.updateMany({
+    where: { id: record.id },
+    data: { snapshotFailure: cause ? condition : Prisma.DbNull },
+  });
 }
 
 /** Takes a snapshot that is Pending, and records how that went. Resolves to the cause if it failed. */
@@ -45,10 +70,14 @@ export async function takeSnapshot(
   signal.throwIfAborted();
   shares.requireLease();
   if (isAsleep(record)) await driver.stop(record.id);
-  const data = failure
-    ? ({ state: 'Failed', message: storable(describeError(failure), 1000) } as const)
-    : ({ state: 'Ready', ...summary } as const);
-  await snapshot.update({ where: { id: row.id }, data });
+  const message = failure ? storable(describeError(failure), 1000) : undefined;
+  // What was written of it would keep a full store full. The sweep tries again.
+  if (message) await (await stores.at(store)).remove(row.id).catch(() => undefined);
+  await report(context, record, row, message);
+  await snapshot.update({
+    where: { id: row.id },
+    data: message ? { state: 'Failed', message } : { state: 'Ready', ...summary },
+  });
   await applyRetention(context, record, row);
   return failure;
 }

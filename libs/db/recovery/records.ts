@@ -1,0 +1,96 @@
+import type { Role } from '#libs/contract/common';
+import { Prisma, type Snapshot, type Tenant } from '../generated/client.ts';
+
+// What must not go back with the database. Triggers name the subject of each change to it in UnrecordedChange.
+
+/** What is not listed has been revoked. */
+export interface AccessRecord {
+  keyHashes: string[];
+  /** By the id of each member. */
+  roles: Record<string, Role>;
+}
+
+export interface TenantRecord extends AccessRecord {
+  row: Tenant;
+}
+
+export interface RecordedCluster {
+  row: {
+    id: string;
+    tenantId: string;
+    name: string;
+    versionName: string;
+    release: string;
+    source: string | null;
+    keys: string;
+    templateName: string | null;
+  };
+  credentialIds: string[];
+}
+
+export const PLATFORM = 'platform';
+
+// A record must fit a ConfigMap. Older kubeconfigs than these count as revoked.
+const MOST_CREDENTIALS = 5000;
+
+export const CLUSTER_COLUMNS = Prisma.raw(`"tenantId", name, "versionName", release, source, description, labels, quota,
+  "highAvailability", operation, "expiresAt", "deletionProtection", "snapshotPolicy", "templateName", owner, "nodeView",
+  "fromSnapshot", keys, network, "createdAt", sleep, "sleepPolicy", "podsStoppedAt", "deletedAt"`);
+
+async function accessOf({ apiKey, member }: Prisma.TransactionClient, tenantId: string | null): Promise<AccessRecord> {
+  const keys = await apiKey.findMany({ where: { tenantId }, select: { hash: true } });
+  const members = await member.findMany({ where: { tenantId }, select: { id: true, role: true } });
+  return {
+    keyHashes: keys.map(({ hash }) => hash),
+    roles: Object.fromEntries(members.map(({ id, role }) => [id, role])),
+  };
+}
+
+async function clusterOf(transaction: Prisma.TransactionClient, id: string): Promise<RecordedCluster | undefined> {
+  const [found] = await transaction.$queryRaw<Pick<RecordedCluster, 'row'>[]>`
+    SELECT to_jsonb(c) AS row FROM (SELECT id, ${CLUSTER_COLUMNS} FROM "Cluster" WHERE id = ${id} AND "tenantId" IS NOT NULL) c`;
+  if (!found) return undefined;
+  const credentials = await transaction.credential.findMany({
+    where: { clusterId: id },
+    select: { id: true },
+    orderBy: { createdAt: 'desc' },
+    take: MOST_CREDENTIALS,
+  });
+  return { row: found.row, credentialIds: credentials.map((each) => each.id) };
+}
+
+/** Undefined for a subject that is gone. */
+export async function recordOf(
+  transaction: Prisma.TransactionClient,
+  subject: string,
+): Promise<AccessRecord | TenantRecord | RecordedCluster | Snapshot | undefined> {
+  const [kind, id = ''] = subject.split('-');
+  if (kind === PLATFORM) return accessOf(transaction, null);
+  if (kind === 'cluster') return clusterOf(transaction, id);
+  // A snapshot that is stored in the database goes back with it.
+  if (kind === 'snapshot')
+    return (
+      (await transaction.snapshot.findFirst({ where: { id, state: 'Ready', store: { not: 'database' } } })) ?? undefined
+    );
+  const row = await transaction.tenant.findUnique({ where: { id } });
+  return row ? { row, ...(await accessOf(transaction, id)) } : undefined;
+}
+
+export async function noteEverything(transaction: Prisma.TransactionClient): Promise<void> {
+  await transaction.$executeRaw`
+    INSERT INTO "UnrecordedChange" (subject)
+    SELECT ${PLATFORM} UNION ALL SELECT 'tenant-' || id FROM "Tenant"
+    UNION ALL SELECT 'cluster-' || id FROM "Cluster" UNION ALL SELECT 'snapshot-' || id FROM "Snapshot"`;
+}
+
+/** Restoring a dump makes every table anew, under another oid. */
+export async function markAsChecked(transaction: Prisma.TransactionClient): Promise<void> {
+  await transaction.$executeRaw`UPDATE "Installation" SET "checkedTable" = tableoid::text WHERE "checkedTable" IS DISTINCT FROM tableoid::text`;
+}
+
+/** Whether this is a restored dump that no manager has compared with the records yet. */
+export async function isUncheckedDump(prisma: Prisma.TransactionClient): Promise<boolean> {
+  return (
+    (await prisma.$queryRaw<unknown[]>`SELECT id FROM "Installation" WHERE "checkedTable" <> tableoid::text`).length > 0
+  );
+}
