@@ -7,6 +7,7 @@ import { createClusterKeys } from '#libs/pki/cluster-keys';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { readIfPresent, savedOrMade, writePrivateFile } from '#libs/runtime/files';
 import type { Logger } from '#libs/runtime/logger';
+import type { MachineShare } from '#libs/runtime/machine-share';
 import { claimPort } from '#libs/runtime/ports';
 import { until } from '#libs/runtime/until';
 import { DEFAULT_RELEASE } from '#setup/programs';
@@ -36,10 +37,11 @@ async function samePortAsBefore(path: string, host: string): Promise<number> {
 }
 
 /** A Kubernetes cluster on this machine. Only root can give it a node. */
-export async function startSuperCluster(dir: string, log: Logger): Promise<EmbeddedSuperCluster> {
+export async function startSuperCluster(dir: string, log: Logger, share?: MachineShare): Promise<EmbeddedSuperCluster> {
   await using cleanUp = new AsyncDisposableStack();
   const block = await claimAddressBlock(join(dir, 'address-block'), cleanUp);
-  const sandbox = process.getuid?.() === 0 ? cleanUp.use(await Sandbox.open(nodeDirIn(dir), block, log)) : undefined;
+  const sandbox =
+    process.getuid?.() === 0 ? cleanUp.use(await Sandbox.open(nodeDirIn(dir), block, log, share)) : undefined;
   const host = sandbox ? block.hostIp : '127.0.0.1';
   const plane: Plane = {
     release: DEFAULT_RELEASE,
@@ -62,7 +64,10 @@ export async function startSuperCluster(dir: string, log: Logger): Promise<Embed
     timeoutMs: 120_000,
   });
   try {
-    await Promise.all([isReady, sandbox && startNode({ sandbox, block, local, isReady, log, cleanUp })]);
+    await Promise.all([
+      isReady,
+      sandbox && startNode({ sandbox, block, local, memoryBytes: share?.memoryBytes, isReady, log, cleanUp }),
+    ]);
   } catch (error) {
     throw new UserError(`${describeError(error)}. Its logs are under ${dir}.`);
   }

@@ -9,6 +9,8 @@ export interface ProcessSpec {
   command: string;
   args: string[];
   logFile: string;
+  /** The start of a command line that becomes the command. */
+  launcher?: string[];
   cwd?: string;
   /** The whole environment besides PATH: ours holds secrets that no child needs. */
   env?: Record<string, string>;
@@ -22,6 +24,7 @@ export interface ProcessSpec {
 }
 
 const STEADY_AFTER_MS = 10_000;
+const RECOVERED_AFTER_MS = 2000;
 
 /** Keeps one program running until `stop`. The program dies with this process, even after `kill -9`. */
 export class SupervisedProcess {
@@ -30,6 +33,7 @@ export class SupervisedProcess {
   private child: ChildProcess | undefined;
   private restart: NodeJS.Timeout | undefined;
   private failures = 0;
+  private startedAt = 0;
   private stopped = false;
   private readonly log: LogFile;
 
@@ -40,6 +44,19 @@ export class SupervisedProcess {
 
   get pid(): number | undefined {
     return this.child?.pid;
+  }
+
+  /** One that keeps ending does not count as up for the moments in between. */
+  get isUp(): boolean {
+    return this.child !== undefined && (this.failures < 2 || Date.now() - this.startedAt > RECOVERED_AFTER_MS);
+  }
+
+  get name(): string {
+    return this.spec.name;
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    this.child?.kill(signal);
   }
 
   async stop(): Promise<void> {
@@ -56,11 +73,11 @@ export class SupervisedProcess {
   }
 
   private launch(): void {
-    const { name, command, args, cwd, env } = this.spec;
-    const startedAt = Date.now();
+    const { name, command, args, cwd, env, launcher = [] } = this.spec;
+    this.startedAt = Date.now();
     for (const path of this.spec.leftovers ?? []) rmSync(path, { force: true });
     // Its own session keeps the terminal's Ctrl-C from it, so that we stop things in order.
-    const child = spawn('setpriv', ['--pdeathsig', 'KILL', '--', command, ...args], {
+    const child = spawn('setpriv', ['--pdeathsig', 'KILL', '--', ...launcher, command, ...args], {
       cwd,
       env: { PATH: process.env.PATH, ...env },
       stdio: ['ignore', this.log.descriptor, this.log.descriptor],
@@ -70,7 +87,7 @@ export class SupervisedProcess {
     const ended = (how: string): void => {
       this.child = undefined;
       if (this.stopped) return;
-      this.failures = Date.now() - startedAt > STEADY_AFTER_MS ? 1 : this.failures + 1;
+      this.failures = Date.now() - this.startedAt > STEADY_AFTER_MS ? 1 : this.failures + 1;
       this.lastFailure = `${name} ${how}: ${this.log.lastLine()}`;
       this.restart = setTimeout(() => this.launch(), backoffMs(this.failures, 100, 10_000));
       this.spec.onFailure?.(this.lastFailure);

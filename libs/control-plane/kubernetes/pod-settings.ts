@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { nodeSelector, quantityText, toleration } from '#libs/contract/placement';
+import { nodeSelector, toleration } from '#libs/contract/placement';
+import { resourceList } from '#libs/contract/quantities';
 
-const amounts = z.record(z.string(), quantityText);
 type Size = Record<'requests' | 'limits', Record<string, string>>;
 const sized = (
   cpu: string,
@@ -9,7 +9,7 @@ const sized = (
   limit: string,
 ): z.ZodPrefault<z.ZodType<Size, Partial<Record<keyof Size, unknown>>>> =>
   z
-    .strictObject({ requests: amounts.default({ cpu, memory }), limits: amounts.default({ memory: limit }) })
+    .strictObject({ requests: resourceList.default({ cpu, memory }), limits: resourceList.default({ memory: limit }) })
     .prefault({});
 
 /** What the operator decides about the pods of control planes. */

@@ -1,18 +1,27 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { LogQuery } from '#libs/contract/logs';
 import type { Service } from '#libs/kube/objects';
-import { readIfPresent, writePrivateFile } from '#libs/runtime/files';
+import { describeError } from '#libs/runtime/errors';
+import { readIfPresent, writeFiles, writePrivateFile } from '#libs/runtime/files';
+import { localAddresses } from '#libs/runtime/hosts';
 import { lastLines } from '#libs/runtime/log-file';
 import type { Logger } from '#libs/runtime/logger';
+import type { MachineShare } from '#libs/runtime/machine-share';
 import { claimPort, releasePort, reservePort } from '#libs/runtime/ports';
+import { sharedRun } from '#libs/runtime/shared-run';
+import { asCidrs } from '#libs/translate/addresses';
+import type { Policy } from '#libs/translate/policy';
 import { SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
 import { stillServes, type ClusterSpec, type ControlPlane, type Driver } from '../driver.ts';
+import { DNS_CLIENTS_FILE, dnsClientRules } from '../programs/dns.ts';
 import type { SystemObjects } from '../system-objects.ts';
 import { describeVirtualCluster, type VirtualPlane } from '../virtual-cluster.ts';
 import { publishEndpoints, type Ports } from './endpoints.ts';
+import { PlaneLimits } from './limits.ts';
 import { LocalPlane, logFileOf } from './local-plane.ts';
 import { requirePrograms } from './programs.ts';
 
@@ -20,8 +29,15 @@ export interface ProcessDriverOptions extends Pick<VirtualPlane, 'host' | 'agent
   /** Gets a directory for each cluster. */
   dir: string;
   system: SystemObjects;
+  policy: Policy;
+  /** Whom the DNS servers answer. Each cluster's network policies keep its pods from those of the others. */
+  podRanges: { all: string[]; onChange: (listener: () => Promise<void>) => void };
+  /** Without it, control planes have no limits. */
+  machineShare?: MachineShare;
   log: Logger;
 }
+
+const DNS_RELOADS_WITHIN_MS = 300;
 
 /** Runs control planes as processes of this machine. */
 export class ProcessDriver implements Driver {
@@ -31,10 +47,27 @@ export class ProcessDriver implements Driver {
   // A cluster keeps its ports while it is stopped, since its pods' traffic is still sent to them.
   private readonly ports = new Map<string, Ports>();
 
-  private constructor(private readonly options: ProcessDriverOptions) {}
+  private readonly updateDnsClients = sharedRun(async () => {
+    const rules = this.dnsRules();
+    for (const [id, { plane }] of this.launches) if (await this.writeDnsClients(id, rules)) plane.reloadDns();
+    await sleep(DNS_RELOADS_WITHIN_MS);
+  });
+
+  private constructor(
+    private readonly options: ProcessDriverOptions,
+    private readonly limits?: PlaneLimits,
+  ) {
+    const onError = (error: unknown): void =>
+      options.log.error({ cause: describeError(error) }, 'Cannot tell the DNS servers whom to answer');
+    options.podRanges.onChange(() => this.updateDnsClients().catch(onError));
+  }
 
   static async open(options: ProcessDriverOptions): Promise<ProcessDriver> {
-    const driver = new ProcessDriver(options);
+    const { machineShare, policy } = options;
+    const driver = new ProcessDriver(
+      options,
+      machineShare && (await PlaneLimits.open(machineShare, policy.controlPlaneLimits)),
+    );
     await mkdir(options.dir, { recursive: true, mode: 0o700 });
     const entries = await readdir(options.dir, { withFileTypes: true });
     for (const { name: id } of entries.filter((entry) => entry.isDirectory())) {
@@ -51,6 +84,7 @@ export class ProcessDriver implements Driver {
 
   async run(spec: ClusterSpec): Promise<ControlPlane> {
     const { system, host } = this.options;
+
     const before = this.launches.get(spec.id);
     const { plane, ports } = before && stillServes(before.spec, before.plane, spec) ? before : await this.launch(spec);
     await publishEndpoints(system, spec.id, host, ports);
@@ -70,6 +104,7 @@ export class ProcessDriver implements Driver {
   async stop(id: string): Promise<void> {
     await this.launches.get(id)?.plane.stop();
     this.launches.delete(id);
+    await this.limits?.release(id);
   }
 
   async destroy(id: string): Promise<void> {
@@ -88,20 +123,41 @@ export class ProcessDriver implements Driver {
   }
 
   private async launch(spec: ClusterSpec): Promise<{ ports: Ports; plane: LocalPlane }> {
-    const { dir, system, log, ...shared } = this.options;
+    const { dir, system, log, host, agent, dnsUpstreams, etcdSize } = this.options;
     await requirePrograms(spec);
     await this.stop(spec.id);
     const ports = await this.claimPorts(spec.id);
-    const described = { ...spec, ...shared, ...ports };
+    const described = { ...spec, host, agent, dnsUpstreams, etcdSize, ...ports };
     const programs = (await describeVirtualCluster(described)).filter(
       ({ name }) => name === 'etcd' || !spec.storageOnly,
     );
-    const plane = await LocalPlane.launch(join(dir, spec.id), described, programs, (cause) => {
-      log.warn({ cluster: spec.id, cause }, 'Restarting a program of a control plane');
-      system.announce(spec.id);
-    });
+    const plane = await LocalPlane.launch(
+      join(dir, spec.id),
+      described,
+      programs,
+      (cause) => {
+        log.warn({ cluster: spec.id, cause }, 'Restarting a program of a control plane');
+        system.announce(spec.id);
+      },
+      await this.limits?.confine(spec.id),
+    );
     this.launches.set(spec.id, { spec, ports, plane });
+    // In time for CoreDNS, which starts last.
+    await this.writeDnsClients(spec.id, this.dnsRules());
     return { ports, plane };
+  }
+
+  private dnsRules(): string {
+    const { policy, podRanges } = this.options;
+    return dnsClientRules(policy.dnsClientCidrs, asCidrs(localAddresses()), podRanges.all);
+  }
+
+  /** Resolves to whether that was a change. */
+  private async writeDnsClients(id: string, rules: string): Promise<boolean> {
+    const dir = join(this.options.dir, id);
+    if ((await readIfPresent(join(dir, DNS_CLIENTS_FILE))) === rules) return false;
+    await writeFiles(dir, { [DNS_CLIENTS_FILE]: rules });
+    return true;
   }
 
   private portsFile(id: string): string {

@@ -44,6 +44,7 @@ export class LocalPlane implements ControlPlane {
     readonly client: KubeClient,
     readonly certifiedUntil: Date,
     private readonly onFailure: (reason: string) => void,
+    private readonly launcher: string[] | undefined,
   ) {}
 
   /** `programs` begins with etcd and the API server. `onFailure` hears when one ends; it is then started again. */
@@ -52,6 +53,7 @@ export class LocalPlane implements ControlPlane {
     plane: Plane,
     programs: Program[],
     onFailure: (reason: string) => void,
+    launcher?: string[],
   ): Promise<LocalPlane> {
     const files = Object.fromEntries(programs.flatMap((program) => Object.entries(program.files)));
     await writeFiles(dir, files);
@@ -62,6 +64,7 @@ export class LocalPlane implements ControlPlane {
       client,
       expiryOf(files['serving.crt'] ?? plane.keys.ca.cert),
       onFailure,
+      launcher,
     );
     launched.isBootstrapped = existsSync(join(dir, markOf(plane)));
     launched.isStorageOnly = programs.length === 1;
@@ -99,8 +102,15 @@ export class LocalPlane implements ControlPlane {
     });
     if (!this.isBootstrapped) await writeFiles(this.dir, { [markOf(this.plane)]: '' });
     [this.isBootstrapped, this.lastFailure] = [true, undefined];
-    const down = this.processes.find(({ pid }) => pid === undefined);
+    const down = this.processes.find(({ isUp }) => !isUp);
     if (down) throw new NotReady('Degraded', down.lastFailure);
+  }
+
+  /** Twice, since a CoreDNS that is starting may have read its files and not yet hear the signal. */
+  reloadDns(): void {
+    const reload = (): void => this.processes.find(({ name }) => name === 'coredns')?.signal('SIGUSR1');
+    reload();
+    setTimeout(reload, 3000).unref();
   }
 
   async stop(): Promise<void> {
@@ -130,6 +140,7 @@ export class LocalPlane implements ControlPlane {
         command: commandOf(name, this.plane),
         args: argumentsOf(flags),
         cwd: this.dir,
+        launcher: this.launcher,
         env,
         logFile: logFileOf(this.dir, name),
         leftovers: name === 'etcd' ? [ETCD_SOCKET, ETCD_PEER_SOCKET].map((socket) => join(this.dir, socket)) : [],

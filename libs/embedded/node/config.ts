@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import { kubeconfigOf, pemFiles, type Plane } from '#libs/control-plane/program';
 import { issueCertificate } from '#libs/pki/certificates';
 import type { AddressBlock } from '../address-block.ts';
@@ -48,8 +49,12 @@ const KUBELET_CONFIG = {
   syncFrequency: '5s',
   // An image that was loaded from a file cannot be pulled again.
   imageGCHighThresholdPercent: 100,
-  // The disk is the user's own, and may well be nearly full.
-  evictionHard: { 'memory.available': '100Mi', 'nodefs.available': '100Mi', 'imagefs.available': '100Mi' },
+  // We make room on its disk ourselves.
+  evictionHard: { 'memory.available': '100Mi' },
+  volumeStatsAggPeriod: '15s',
+  // An image that was pulled with credentials runs only for a pod that has them. Loaded images run for all.
+  featureGates: { KubeletEnsureSecretPulledImages: true },
+  imagePullCredentialsVerificationPolicy: 'NeverVerifyPreloadedImages',
 };
 
 function proxyConfig({ podCidr }: AddressBlock): object {
@@ -68,7 +73,11 @@ function proxyConfig({ podCidr }: AddressBlock): object {
 }
 
 /** The files that containerd, the kubelet and kube-proxy read. */
-export async function nodeFiles(plane: Plane, block: AddressBlock): Promise<Record<string, string>> {
+export async function nodeFiles(
+  plane: Plane,
+  block: AddressBlock,
+  podsMemory = totalmem(),
+): Promise<Record<string, string>> {
   const { keys } = plane;
   const kubelet = await issueCertificate(keys.ca, {
     commonName: `system:node:${NODE_NAME}`,
@@ -77,7 +86,7 @@ export async function nodeFiles(plane: Plane, block: AddressBlock): Promise<Reco
   return {
     'containerd.toml': containerdConfig(),
     'pods.conflist': JSON.stringify(networkConfig(block)),
-    'kubelet.yaml': JSON.stringify(KUBELET_CONFIG),
+    'kubelet.yaml': JSON.stringify({ ...KUBELET_CONFIG, systemReserved: { memory: String(totalmem() - podsMemory) } }),
     'kubelet.kubeconfig': kubeconfigOf(plane, kubelet),
     'proxy.yaml': JSON.stringify(proxyConfig(block)),
     'proxy.kubeconfig': kubeconfigOf(plane, await issueCertificate(keys.ca, { commonName: 'system:kube-proxy' })),

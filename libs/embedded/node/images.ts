@@ -11,16 +11,20 @@ export const nodeDirIn = (superDir: string): string => join(superDir, 'node');
 export const HELPER_IMAGE = 'vcm.local/helper:1';
 export const HELPER_COMMAND = ['sh', '-c', 'sleep infinity & wait'];
 
+// Through the working directory, since the socket's own path may be too long to connect to.
+const CTR = ['ctr', '--address', `/proc/self/cwd/${CONTAINERD_SOCKET}`, '--connect-timeout=3s', '--namespace=k8s.io'];
+
+export const ctr = (nodeDir: string, ...args: string[]): Promise<string> => run([...CTR, ...args], { cwd: nodeDir });
+
 /** Loads an archive that `docker save` or a like tool wrote into the running node. Returns the names of its images. */
 export async function loadImage(nodeDir: string, archive: string): Promise<string[]> {
   if (!existsSync(archive)) throw new UserError(`There is no file ${archive}.`);
   if (!existsSync(join(nodeDir, CONTAINERD_SOCKET))) {
     throw new UserError('This vcm has no embedded node. Only root gets one, and only without --super-kubeconfig.');
   }
-  // Through the working directory, since the socket's own path may be too long to connect to.
-  const ctr = ['ctr', '--address', `/proc/self/cwd/${CONTAINERD_SOCKET}`, '--connect-timeout=3s', '--namespace=k8s.io'];
+
   try {
-    const output = await run([...ctr, 'images', 'import', resolve(archive)], { cwd: nodeDir });
+    const output = await ctr(nodeDir, 'images', 'import', resolve(archive));
     return output.match(/(?<=^unpacking )\S+/gm) ?? [];
   } catch (error) {
     const cause = describeError(error);

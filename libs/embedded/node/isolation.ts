@@ -1,4 +1,4 @@
-import { isUnified, type Cgroup } from './cgroups.ts';
+import { type Hierarchy, isUnified } from '#libs/runtime/cgroup';
 
 /** Where the node's directory and programs are in its own mount namespace. Short, as the paths of sockets must be. */
 export const NODE_DIR = '/run/vcm';
@@ -21,7 +21,7 @@ const standIns = Object.entries(KERNEL_STAND_INS).map(
   ([name, value], index) => `echo ${value} >/run/sysctl-${index}; mount --bind /run/sysctl-${index} /proc/sys/${name}`,
 );
 
-function cgroupMounts(cgroups: Cgroup[]): string[] {
+function cgroupMounts(cgroups: Hierarchy[]): string[] {
   const mounts = cgroups.map(
     ({ type, options, mountPoint }) => `mkdir -p ${mountPoint}; mount -t ${type} -o ${options} cgroup ${mountPoint}`,
   );
@@ -33,7 +33,7 @@ function cgroupMounts(cgroups: Cgroup[]): string[] {
  * Process 1 of the node, started in the node's directory with that of its programs as `$0`. It hides the places that
  * kubelet and containerd would write to, then reaps orphans. When it ends, the kernel ends all that is in the node.
  */
-export const initScript = (cgroups: Cgroup[]): string => `set -e
+export const initScript = (cgroups: Hierarchy[]): string => `set -e
 exec 3<"$0"
 mount -t tmpfs -o mode=755 tmpfs /run
 mkdir ${NODE_DIR} ${NODE_PROGRAMS}

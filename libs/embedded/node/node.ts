@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { LocalPlane } from '#libs/control-plane/process/local-plane';
 import { argumentsOf } from '#libs/control-plane/program';
@@ -16,12 +16,17 @@ import { installCni } from './firewall/leases.ts';
 import { CONTAINERD_SOCKET, HELPER_COMMAND, HELPER_IMAGE, loadImage } from './images.ts';
 import { NODE_DIR, NODE_PROGRAMS } from './isolation.ts';
 import type { Sandbox } from './sandbox.ts';
-import { provisionVolumes } from './volumes.ts';
+import { DiskSpace } from './storage/disk-space.ts';
+import { makeRoomWhenShort } from './storage/make-room.ts';
+import { provisionVolumes } from './storage/provisioner.ts';
+import { mountScratch } from './storage/scratch.ts';
 
 export interface NodeOptions {
   sandbox: Sandbox;
   block: AddressBlock;
   local: LocalPlane;
+  /** The most that its pods may take together. */
+  memoryBytes?: number;
   /** Resolves when the control plane is ready. */
   isReady: Promise<unknown>;
   log: Logger;
@@ -45,9 +50,18 @@ const takesPods = ({ spec, status }: Node): boolean =>
   !spec?.taints?.some(({ key }) => key === 'node.kubernetes.io/not-ready');
 
 /** Starts containerd, the kubelet, kube-proxy, the firewall and the volume provisioner, and resolves when the node takes pods. */
-export async function startNode({ sandbox, block, local, isReady, log, cleanUp }: NodeOptions): Promise<void> {
-  await writeFiles(sandbox.dir, await nodeFiles(local.plane, block));
-  await mkdir(join(sandbox.dir, 'pod-logs'), { recursive: true });
+export async function startNode({
+  sandbox,
+  block,
+  local,
+  memoryBytes,
+  isReady,
+  log,
+  cleanUp,
+}: NodeOptions): Promise<void> {
+  await writeFiles(sandbox.dir, await nodeFiles(local.plane, block, memoryBytes));
+  const space = cleanUp.use(new DiskSpace(sandbox.dir, log));
+  await mountScratch(sandbox, space);
   await installCni(sandbox.dir);
   await startRuntime(sandbox);
   await isReady;
@@ -60,8 +74,9 @@ export async function startNode({ sandbox, block, local, isReady, log, cleanUp }
     'hostname-override': NODE_NAME,
     'node-ip': block.nodeIp,
   };
+  cleanUp.use(await provisionVolumes(local.client, sandbox, space, log));
+  cleanUp.use(makeRoomWhenShort(sandbox, local.client, log));
   const kubelet = sandbox.start('kubelet', [`${NODE_PROGRAMS}/kubelet`, ...argumentsOf(kubeletFlags)]);
-  cleanUp.use(await provisionVolumes(local.client, sandbox.dir, log));
   await until('the embedded node', async () => {
     const node = await local.client.get(NODES, { name: NODE_NAME });
     if (!node && kubelet.lastFailure) throw new Error(kubelet.lastFailure);

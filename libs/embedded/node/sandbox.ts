@@ -1,24 +1,22 @@
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { Cgroup, isUnified } from '#libs/runtime/cgroup';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { writeFiles } from '#libs/runtime/files';
 import type { Logger } from '#libs/runtime/logger';
+import type { MachineShare } from '#libs/runtime/machine-share';
 import { run } from '#libs/runtime/run';
 import { SupervisedProcess } from '#libs/runtime/supervised-process';
 import { until } from '#libs/runtime/until';
 import { digest } from '#libs/translate/names';
 import { KUBERNETES_NODE, programPath } from '#setup/programs';
 import type { AddressBlock } from '../address-block.ts';
-import { createCgroups, isUnified, removeCgroup, type Cgroup } from './cgroups.ts';
-import { initScript, SYSTEM_CGROUP } from './isolation.ts';
+import { initScript, NODE_DIR, SYSTEM_CGROUP } from './isolation.ts';
 import { connectToHost } from './link.ts';
 
 const NAMESPACES = ['--net', '--pid', '--mount', '--cgroup'];
-
-// Its arguments: cgroups to join, "--", and a command.
-const JOIN_CGROUPS = 'while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs" || exit; shift; done; shift; exec "$@"';
-const inCgroups = (paths: string[]): string[] => ['sh', '-c', JOIN_CGROUPS, 'sh', ...paths, '--'];
 
 /** The namespaces and cgroups that the embedded node lives in. They go with it, and so does all that it changed. */
 export class Sandbox implements AsyncDisposable {
@@ -29,17 +27,20 @@ export class Sandbox implements AsyncDisposable {
   private constructor(
     readonly dir: string,
     private readonly block: AddressBlock,
-    private readonly cgroups: Cgroup[],
+    private readonly cgroup: Cgroup,
     private readonly log: Logger,
   ) {}
 
-  static async open(dir: string, block: AddressBlock, log: Logger): Promise<Sandbox> {
+  static async open(dir: string, block: AddressBlock, log: Logger, share?: MachineShare): Promise<Sandbox> {
     await writeFiles(dir, { 'resolv.conf': `nameserver ${block.uplinkDns}\n` });
     let sandbox: Sandbox | undefined;
     try {
-      // After a `kill -9`, the last node's processes take a moment to leave these.
-      const cgroups = await until('its cgroups', () => createCgroups(`vcm-${digest(dir)}`), { timeoutMs: 10_000 });
-      sandbox = new Sandbox(dir, block, cgroups, log);
+      // A kubelet removes every pod cgroup that it does not know, so each node needs a tree of its own.
+      const cgroup = await Cgroup.create(`vcm-${digest(dir)}`, share?.cgroup, {
+        tasks: share?.tasks,
+        weight: availableParallelism(),
+      });
+      sandbox = new Sandbox(dir, block, cgroup, log);
       await sandbox.isolate();
       return sandbox;
     } catch (error) {
@@ -56,16 +57,19 @@ export class Sandbox implements AsyncDisposable {
     return run(this.inside(command), { input });
   }
 
+  /** Where this process finds what the node has mounted in its directory. */
+  pathTo(name: string): string {
+    return join(`/proc/${this.initPid}/root`, NODE_DIR, name);
+  }
+
   /** Keeps a program running in the node. */
   start(name: string, command: string[]): SupervisedProcess {
-    const cgroups = this.cgroups.map((cgroup) => (isUnified(cgroup) ? join(cgroup.path, SYSTEM_CGROUP) : cgroup.path));
-    return this.supervise(name, [...inCgroups(cgroups), ...this.inside(command)]);
+    return this.supervise(name, [...this.cgroup.launcher(SYSTEM_CGROUP), ...this.inside(command)]);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await Promise.all(this.processes.map((each) => each.stop()));
-    const removeAll = (): Promise<unknown> => Promise.all(this.cgroups.map(({ path }) => removeCgroup(path)));
-    await until("the node's processes to end", removeAll, { timeoutMs: 20_000 });
+    await this.cgroup[Symbol.asyncDispose]();
     // The kernel would remove it too, but later.
     if (this.initPid) await run(['ip', 'link', 'delete', this.block.linkName]).catch(() => undefined);
   }
@@ -93,8 +97,8 @@ export class Sandbox implements AsyncDisposable {
 
   async isolate(): Promise<void> {
     const unshare = ['unshare', ...NAMESPACES, '--kill-child', '--mount-proc'];
-    const init = ['sh', '-c', initScript(this.cgroups), programPath(KUBERNETES_NODE)];
-    const command = [...inCgroups(this.cgroups.map(({ path }) => path)), ...unshare, ...init];
+    const init = ['sh', '-c', initScript(this.cgroup.hierarchies), programPath(KUBERNETES_NODE)];
+    const command = [...this.cgroup.launcher(), ...unshare, ...init];
     // New namespaces would have no network, and the pid of the old ones must never be entered again.
     const holder = this.supervise('node', command, () => {
       this.loss.resolve();
@@ -114,10 +118,8 @@ export class Sandbox implements AsyncDisposable {
 
   /** In cgroup v2, only a cgroup without processes can hand its controllers down. */
   private async shareOutControllers(holderPid: string): Promise<void> {
-    for (const { path } of this.cgroups.filter(isUnified)) {
+    for (const { path } of this.cgroup.hierarchies.filter(isUnified))
       await writeFile(join(path, SYSTEM_CGROUP, 'cgroup.procs'), holderPid);
-      const controllers = await readFile(join(path, 'cgroup.controllers'), 'utf8');
-      await writeFile(join(path, 'cgroup.subtree_control'), controllers.replace(/\w+/g, '+$&'));
-    }
+    await this.cgroup.shareOutControllers();
   }
 }
