@@ -1,3 +1,4 @@
+import type { Amounts } from '#libs/contract/budgets';
 import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { keyOf, type KubeObject } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';
@@ -15,10 +16,14 @@ import { deleteOrphan } from './orphans.ts';
 
 /** What is particular to one kind that is copied down. */
 export interface CopyRules<T> {
+  /** What must be done before the copy can be described. */
+  prepare?: (source: T, copy: T | undefined) => Promise<void>;
   /** The copy that there should be, or undefined for none. It may throw a Refusal. */
   translate: (source: T, copy: T | undefined) => T | undefined;
   /** True to leave things as they are for now. */
   holds?: (key: string, source: T | undefined, copy: T | undefined) => boolean;
+  /** The part of a change's cost that the budget has counted already. */
+  credit?: (wanted: T, copy: T | undefined) => Amounts;
   /** Stands round the writing of a copy, and may refuse it. */
   guardWrite?: (wanted: T, copy: T | undefined, write: () => Promise<T>) => Promise<T>;
   /** Brings back what the super cluster has made of the copy. */
@@ -75,9 +80,15 @@ export function copiedKind<T extends KubeObject>(
     }
 
     async function copyDown(source: T, copy: T | undefined): Promise<void> {
+      await rules.prepare?.(source, copy);
       const wanted = rules.translate(source, copy);
       if (!wanted) return copy && session.host.delete(resource, copy.metadata);
-      const change = { wanted, current: copy, retry: () => enqueue(keyOf(source.metadata)) };
+      const change = {
+        wanted,
+        current: copy,
+        credit: rules.credit?.(wanted, copy),
+        retry: () => enqueue(keyOf(source.metadata)),
+      };
       const apply = (): Promise<T> =>
         applyIfChanged(copies.reflector, wanted, copy, () => bodyOf(source, wanted, copy));
       const write = (): Promise<T> =>

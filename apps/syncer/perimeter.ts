@@ -1,10 +1,10 @@
-import { networkInterfaces } from 'node:os';
-import { isIP } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
-import type { EndpointSlice, Node } from '#libs/kube/objects';
+import type { EndpointSlice } from '#libs/kube/objects';
 import { ENDPOINT_SLICES } from '#libs/kube/resources';
-import { cidrOf, INTERNET, withoutCidrs, type Block } from '#libs/translate/addresses';
+import { localAddresses } from '#libs/runtime/hosts';
+import { asCidrs, type Block, INTERNET, withoutCidrs } from '#libs/translate/addresses';
 import { addressesOf, SERVICE_NAME_LABEL } from '#libs/translate/endpoint-slice';
+import { rangesOfNode } from '#libs/translate/node';
 import type { Policy } from '#libs/translate/policy';
 import { API_SERVICE } from '#libs/translate/service';
 import type { SuperCluster } from './super-cluster.ts';
@@ -15,13 +15,6 @@ export const SUPER_API_ENDPOINTS: Watch<EndpointSlice> = {
   namespace: API_SERVICE.namespace,
   labelSelector: `${SERVICE_NAME_LABEL}=${API_SERVICE.name}`,
 };
-
-const asCidrs = (addresses: string[]): string[] => addresses.filter((each) => isIP(each)).map(cidrOf);
-
-const rangesOf = (node: Node | undefined): string[] => [
-  ...asCidrs((node?.status?.addresses ?? []).map(({ address }) => address)),
-  ...(node?.spec?.podCIDRs ?? []),
-];
 
 /** The outside world as tenants may reach it. The super cluster and this machine may well have public addresses. */
 export class Perimeter {
@@ -38,7 +31,7 @@ export class Perimeter {
     };
     host.watch(SUPER_API_ENDPOINTS).onChange(outdate);
     host.watch(REAL_NODES).onChange((_node, { current, previous }) => {
-      if (!isDeepStrictEqual(rangesOf(current), rangesOf(previous))) outdate();
+      if (!isDeepStrictEqual(rangesOfNode(current), rangesOfNode(previous))) outdate();
     });
   }
 
@@ -56,8 +49,10 @@ export class Perimeter {
   }
 
   private infrastructure(): string[] {
-    const local = Object.values(networkInterfaces()).flatMap((each = []) => each.map(({ address }) => address));
     const apiServers = this.host.watch(SUPER_API_ENDPOINTS).values().flatMap(addressesOf);
-    return [...asCidrs([...local, ...apiServers]), ...this.host.watch(REAL_NODES).values().flatMap(rangesOf)];
+    return [
+      ...asCidrs([...localAddresses(), ...apiServers]),
+      ...this.host.watch(REAL_NODES).values().flatMap(rangesOfNode),
+    ];
   }
 }

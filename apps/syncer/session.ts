@@ -21,6 +21,8 @@ import type { CustomKinds } from './custom/definitions.ts';
 import { NotYet, type Enqueue, type Kind, type Reconciler } from './kind.ts';
 import type { SyncMetrics } from './metrics.ts';
 import type { Perimeter } from './perimeter.ts';
+import { PodRanges } from './pod-ranges.ts';
+import { PrivateImages } from './private-images.ts';
 import type { SuperCluster } from './super-cluster.ts';
 import type { Watch } from './watches.ts';
 
@@ -31,6 +33,9 @@ export interface Syncer {
   host: SuperCluster;
   ledger: Ledger;
   perimeter: Perimeter;
+  podRanges: PodRanges;
+  /** Left out where the nodes check who may run an image. */
+  privateImages?: PrivateImages;
   queue: FairQueue;
   shares: Shares;
   metrics: SyncMetrics;

@@ -11,10 +11,15 @@ import { startAgent } from './agent/start-agent.ts';
 import { Ledger } from './budget/ledger.ts';
 import { Meter } from './budget/meter.ts';
 import { usageWriter } from './budget/usage-writer.ts';
+import { watchIsolation } from './isolation-watch.ts';
 import { syncMetrics } from './metrics.ts';
 import { Perimeter } from './perimeter.ts';
+import { PodRanges } from './pod-ranges.ts';
+import { openPrivateRepositories, PrivateImages } from './private-images.ts';
 import { Sessions } from './sessions.ts';
+import { withdrawStaleEndpoints } from './stale-endpoints.ts';
 import { SuperCluster } from './super-cluster.ts';
+import { REAL_VOLUMES } from './watches.ts';
 
 export interface SyncerOptions {
   database: Database;
@@ -26,6 +31,7 @@ export interface SyncerOptions {
   shares: Shares;
   helperImage: string;
   policy: Policy;
+  needsIsolationProbe: boolean;
   log: Logger;
   registry: Registry;
 }
@@ -33,21 +39,44 @@ export interface SyncerOptions {
 export interface RunningSyncer extends AsyncDisposable {
   /** Where the API servers of virtual clusters send their outgoing calls. */
   agentUrl: string;
+  podRanges: PodRanges;
 }
 
 export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer> {
   const { database, directory, shares, helperImage, policy, log } = options;
+  const privateRepositories = policy.nodesVerifyPulls ? undefined : await openPrivateRepositories(database);
   const usage = usageWriter(database, (clusterId) => ledger.usedBy(clusterId), log);
   const ledger: Ledger = new Ledger(directory, (clusterId) => sessions.holds(clusterId) && usage.add(clusterId));
   const client = new KubeClient(options.superConnection, () => shares.requireLease());
   const host = new SuperCluster(client, database.installation.id, ledger, log);
   const perimeter = new Perimeter(host, policy);
+  const podRanges = new PodRanges(host, policy);
   const queue = new FairQueue({ concurrency: 32, perLane: 16 });
   const metrics = syncMetrics(options.registry, () => sessions.queueDepths());
-  const sessions: Sessions = new Sessions(
-    { database, directory, host, ledger, perimeter, queue, shares, metrics, helperImage, log },
-    policy,
-  );
+  host.watch(REAL_VOLUMES).onChange((_volume, { previous, current }) => {
+    ledger.chargeVolume(previous, -1);
+    ledger.chargeVolume(current, 1);
+  });
+  const privateImages = privateRepositories && new PrivateImages(privateRepositories, database, directory, host, log);
+  const syncer = {
+    database,
+    directory,
+    host,
+    ledger,
+    perimeter,
+    podRanges,
+    privateImages,
+    queue,
+    shares,
+    metrics,
+    helperImage,
+    log,
+  };
+  const guards = new AsyncDisposableStack();
+  guards.use(withdrawStaleEndpoints(host, log));
+  guards.use(privateImages);
+  const sessions: Sessions = new Sessions(syncer, policy);
+  if (options.needsIsolationProbe) guards.use(watchIsolation(syncer, options.registry));
   const meter = new Meter(database, host, (clusterId) => sessions.holds(clusterId), log);
   // What changed while a cluster was another worker's may not have been written.
   shares.onChange(async () => {
@@ -64,8 +93,10 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
   });
   return {
     agentUrl: agent.url,
+    podRanges,
     async [Symbol.asyncDispose]() {
       await agent.stop();
+      await guards.disposeAsync();
       await Promise.all([sessions.close(), host.close()]);
       await Promise.all([usage, meter].map((writer) => writer[Symbol.asyncDispose]()));
     },

@@ -7,7 +7,7 @@ import type { Logger } from '#libs/runtime/logger';
 import { clusterOf } from '#libs/translate/metadata';
 import { INSTALLATION_LABEL } from '#libs/translate/ownership';
 import type { Ledger } from './budget/ledger.ts';
-import { changeInCost } from './budget/within-budget.ts';
+import { budgetKey, changeInCost } from './budget/within-budget.ts';
 import { CopyStore } from './copies.ts';
 import type { Watch } from './watches.ts';
 
@@ -44,9 +44,11 @@ export class SuperCluster {
       this.copyStores.set(watch, new CopyStore(reflector, watch.clusterOf));
       // Here, and not in a session: what a cluster has counts whether or not it is being synced.
       if (!watch.clusterOf) {
-        reflector.onChange((copy, { previous, current }) =>
-          this.ledger.charge(clusterOf(copy), changeInCost(watch, previous, current)),
-        );
+        reflector.onChange((copy, { previous, current }) => {
+          // The watch may show a new copy before its write has returned, and it must not count twice.
+          if (!previous) this.ledger.release(clusterOf(copy), budgetKey(watch, copy));
+          this.ledger.charge(clusterOf(copy), changeInCost(watch, previous, current));
+        });
       }
     }
     return this.copyStores.get(watch) as CopyStore<T>;

@@ -1,5 +1,5 @@
 import type { Amounts } from '#libs/contract/budgets';
-import type { Claim, ConfigMap, EndpointSlice, Ingress, KubeObject, Namespace } from '#libs/kube/objects';
+import type { Claim, ConfigMap, EndpointSlice, Ingress, KubeObject, Namespace, Volume } from '#libs/kube/objects';
 import type { NetworkPolicy, Node, Pod, Secret, Service } from '#libs/kube/objects';
 import type { ReflectorOptions } from '#libs/kube/reflector';
 import * as kube from '#libs/kube/resources';
@@ -31,6 +31,8 @@ export const TENANT_PODS: Watch<Pod> = { resource: kube.PODS };
 export const POD_COPIES: Watch<Pod> = { resource: kube.PODS, keep: copyFacts, cost: podCost };
 export const VIRTUAL_NODES: Watch<Node> = { resource: kube.NODES };
 export const REAL_NODES: Watch<Node> = { resource: kube.NODES, keep: nodeFacts };
+export const TENANT_VOLUMES: Watch<Volume> = { resource: kube.VOLUMES };
+export const REAL_VOLUMES: Watch<Volume> = { resource: kube.VOLUMES };
 export const NETWORK_POLICIES: Watch<NetworkPolicy> = { resource: kube.NETWORK_POLICIES };
 
 // The super cluster makes its own slices for selectors. Hand-written Endpoints arrive here as mirrored slices.

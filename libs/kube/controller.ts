@@ -10,7 +10,9 @@ export interface ControllerSpec<T extends KubeObject> {
 }
 
 /** A controller of one kind, for those that serve no tenant in particular. */
-export function startController<T extends KubeObject>(spec: ControllerSpec<T>): AsyncDisposable {
+export function startController<T extends KubeObject>(
+  spec: ControllerSpec<T>,
+): AsyncDisposable & { revisit: (key: string) => void } {
   const { objects, reconcile, onError } = spec;
   const lane: Lane = new FairQueue({ concurrency: 4, perLane: 4 }).lane({
     async reconcile(key) {
@@ -21,6 +23,7 @@ export function startController<T extends KubeObject>(spec: ControllerSpec<T>): 
   });
   objects.onChange(({ metadata }) => lane.add(keyOf(metadata)));
   return {
+    revisit: (key) => lane.add(key),
     async [Symbol.asyncDispose]() {
       objects.stop();
       await lane.close();

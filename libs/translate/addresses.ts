@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /** A range of addresses less some of its parts, as a NetworkPolicy has it. */
@@ -29,10 +30,20 @@ export const INTERNET: Block[] = [
   { cidr: '2000::/3', except: ['2001::/32', '2002::/16'] },
 ];
 
+export const PRIVATE_RANGES = ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'];
+
+/** Of the size that a cluster's range of pod addresses usually has. */
+export const networkAround = (address: string): string =>
+  address.includes(':')
+    ? `${ipaddr.IPv6.networkAddressFromCIDR(`${address}/56`).toString()}/56`
+    : address.replace(/\d+\.\d+$/, '0.0/16');
+
 /** One spelling for each address, and IPv4 for one that is only mapped into IPv6. */
 export const normalAddress = (address: string): string => ipaddr.process(address).toString();
 
 export const cidrOf = (address: string): string => `${address}/${address.includes(':') ? 128 : 32}`;
+
+export const asCidrs = (addresses: string[]): string[] => addresses.filter((each) => isIP(each)).map(cidrOf);
 
 function covers(outer: string, inner: string): boolean {
   const [range, [first, length]] = [ipaddr.parseCIDR(outer), ipaddr.parseCIDR(inner)];

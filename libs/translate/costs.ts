@@ -4,6 +4,7 @@ import { parseQuantity } from '#libs/kube/quantity';
 import { originOf } from './metadata.ts';
 import { hasEnded } from './pod/lifecycle.ts';
 import { nodePortsOf } from './service-allocation.ts';
+import { takenSizeOf } from './storage/claim.ts';
 
 const BUILT_IN_NAMESPACES = ['default', 'kube-node-lease', 'kube-public', 'kube-system'];
 
@@ -44,9 +45,9 @@ export function podCost(pod: Pod): Amounts {
   return { ...addAmounts(larger(running, peak), amountsIn(overhead)), ...ONE_OBJECT, pods: 1 };
 }
 
-export const claimCost = ({ spec }: Claim): Amounts => ({
+export const claimCost = (copy: Claim): Amounts => ({
   ...ONE_OBJECT,
-  storage: parseQuantity(spec.resources?.requests?.storage ?? '0'),
+  storage: Math.max(parseQuantity(copy.spec.resources?.requests?.storage ?? '0'), takenSizeOf(copy)),
 });
 
 export const serviceCost = (service: Service): Amounts => ({

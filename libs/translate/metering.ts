@@ -1,7 +1,8 @@
-import type { Claim, KubeObject, Pod } from '#libs/kube/objects';
+import type { Claim, KubeObject, Pod, Volume } from '#libs/kube/objects';
 import { claimCost, podCost } from './costs.ts';
 import { clusterOf, originOf } from './metadata.ts';
 import { hasEnded } from './pod/lifecycle.ts';
+import { clusterOfVolume, formerClaimOf, isRetained, volumeSize } from './storage/volume.ts';
 
 /** What one object takes, and from when. */
 export interface Reading {
@@ -20,12 +21,12 @@ export interface Reading {
 
 function readingOf(copy: KubeObject, since: string | undefined, amounts: Partial<Reading>): Reading | undefined {
   const { cpu = 0, memory = 0, gpus = 0, storage = 0 } = amounts;
-  const namespace = originOf(copy)?.namespace;
+  const { uid = copy.metadata.uid ?? '', clusterId = clusterOf(copy), namespace = originOf(copy)?.namespace } = amounts;
   if (!since || !namespace) return undefined;
   const at = new Date().toISOString();
   return {
-    uid: copy.metadata.uid ?? '',
-    clusterId: clusterOf(copy),
+    uid,
+    clusterId,
     namespace,
     since,
     at,
@@ -51,3 +52,11 @@ export function podReading(copy: Pod): Reading | undefined {
 /** A claim that has got a volume counts from when it was made. */
 export const claimReading = (copy: Claim): Reading | undefined =>
   readingOf(copy, copy.spec.volumeName && copy.metadata.creationTimestamp, claimCost(copy));
+
+/** A retained volume counts from when it lost its claim until it gets another. */
+export function volumeReading(volume: Volume): Reading | undefined {
+  const [clusterId, { namespace, uid }] = [clusterOfVolume(volume), formerClaimOf(volume)];
+  if (!clusterId || !isRetained(volume) || !uid) return undefined;
+  const amounts = { uid: `${volume.metadata.uid} ${uid}`, clusterId, namespace, storage: volumeSize(volume) };
+  return readingOf(volume, volume.status?.lastPhaseTransitionTime, amounts);
+}

@@ -1,7 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import { quantity } from '#libs/contract/budgets';
-import { allowances, quantityText, type Allowances, type NodeView, type Placement } from '#libs/contract/placement';
+import { allowances, type Allowances, type NodeView, type Placement } from '#libs/contract/placement';
+import { cores, coresText, size, sizeText } from '#libs/contract/quantities';
 import type { Owner } from './ownership.ts';
 
 const cidrs = z.array(z.string().refine((text) => ipaddr.isValidCIDR(text), 'Give a range such as 10.1.0.0/16'));
@@ -15,10 +15,24 @@ export const policy = z.strictObject({
   blockedCidrs: cidrs.default([]),
   /** The super cluster's range of pod addresses. */
   podCidrs: cidrs.default([]),
-  defaultRequests: z
-    .strictObject({ cpu: quantityText.default('10m'), memory: quantityText.default('32Mi') })
+  /** More addresses whose queries the DNS servers of the process driver answer, such as a NAT gateway's. */
+  dnsClientCidrs: cidrs.default([]),
+  /** The kubelets check who may run an image that they have pulled. */
+  nodesVerifyPulls: z.boolean().default(false),
+  /** For each control plane of the process driver. By default a share of the machine. */
+  controlPlaneLimits: z
+    .strictObject({
+      cpu: cores.refine((value) => value >= 0.1, 'Give at least 100m'),
+      memory: size().refine((bytes) => bytes >= 2 ** 28, 'Give at least 256Mi'),
+    })
+    .partial()
     .prefault({}),
-  etcdSize: quantity.refine((bytes) => bytes >= 2 ** 23, 'Give at least 8Mi').prefault('1Gi'),
+  defaultRequests: z.strictObject({ cpu: coresText.default('10m'), memory: sizeText.default('32Mi') }).prefault({}),
+  /** For a container that states none. The embedded node has defaults. */
+  defaultLimits: z.strictObject({ memory: sizeText, 'ephemeral-storage': sizeText }).partial().prefault({}),
+  etcdSize: size()
+    .refine((bytes) => bytes >= 2 ** 23, 'Give at least 8Mi')
+    .prefault('1Gi'),
 });
 export type Policy = z.infer<typeof policy>;
 

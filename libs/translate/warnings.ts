@@ -1,6 +1,6 @@
 import type { KubeObject, Namespace, Pod } from '#libs/kube/objects';
 import { mayGoDown } from './annotations.ts';
-import { isReserved } from './pod/tolerations.ts';
+import { mayTolerate } from './pod/tolerations.ts';
 import type { Policy } from './policy.ts';
 
 /** Annotations whose author expects the super cluster to act. Others are left behind without a word. */
@@ -17,7 +17,9 @@ export function annotationWarnings({ metadata }: KubeObject, policy: Policy): st
 export function podWarnings({ spec }: Pod, policy: Policy, offeredPriorityClasses: string[]): string[] {
   const warnings = (spec.tolerations ?? []).flatMap(({ key }) => {
     if (!key) return "A toleration without a key does not cover the shared cluster's taints. Name each taint.";
-    return isReserved(key, policy) ? `The toleration of ${key} has no effect: the operator reserves that taint.` : [];
+    return mayTolerate(key, policy)
+      ? []
+      : `The toleration of ${key} has no effect on the shared cluster's taints: it is not among the operator's allowedTaints.`;
   });
   const { priorityClassName: priority, nodeName } = spec;
   if (priority && !offeredPriorityClasses.includes(priority)) {

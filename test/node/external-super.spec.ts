@@ -1,16 +1,21 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { decodeJwt } from 'jose';
+import { HELPER_IMAGE } from '#libs/embedded/node/images';
+import { output } from '../support/command.ts';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { container, deployment, pod, service } from '../support/manifests.ts';
+import { PRIVATE, startOutsideHost } from '../support/outside-host.ts';
 
 // One instance lends its embedded super cluster to the other, so the two also run side by side.
 const lender = new Instance();
-const vcm = new Instance({ flags: [`--super-kubeconfig=${lender.super.kubeconfig}`] });
+const vcm = new Instance({
+  flags: [`--super-kubeconfig=${lender.super.kubeconfig}`, `--helper-image=${HELPER_IMAGE}`],
+});
 let dev;
 
 beforeAll(async () => {
-  await (await lender.start()).loadToolbox();
+  await (await lender.start()).loadToolbox('kubectl');
   await vcm.start();
   dev = await vcm.createCluster('team', 'dev');
 });
@@ -27,10 +32,34 @@ const containers = async () =>
   ]);
 
 test('pods run in it, and reach their Services and their own API server', async () => {
-  await dev.apply(deployment('web'), service('web'));
+  const command = ['nslookup', '-type=a', 'kubernetes.default.svc.cluster.local'];
+  await dev.apply(
+    pod('first', { restartPolicy: 'Never', containers: [container({ command })] }),
+    deployment('web'),
+    service('web'),
+  );
   await dev.start(pod('client'));
   await eventually(async () => expect(await dev.sh('client', 'curl -sm 3 http://web')).toMatch(/^web-/));
   expect(await dev.sh('client', 'kubectl auth whoami')).toContain('system:serviceaccount:default:default');
+});
+
+test("its DNS answers the first pod's first question, though no range of pod addresses is given, and no stranger's", async () => {
+  expect(await dev.run('logs first')).toMatch(/Name:.*\nAddress/);
+  await dev.run('delete pod first');
+  await using cleanUp = new AsyncDisposableStack();
+  const stop = await startOutsideHost();
+  cleanUp.defer(stop);
+  const [{ endpoints, ports }] = (await lender.super.list(`endpointslices -n vc-${dev.id}`)).filter(
+    ({ metadata }) => metadata.name === 'dns',
+  );
+  const ask = `const resolver = new (require('node:dns').promises.Resolver)(); resolver.setLocalAddress('${PRIVATE}');
+    resolver.setServers(['${endpoints[0].addresses[0]}:${ports[0].port}']);
+    resolver.resolve4('kubernetes.default.svc.cluster.local').then(console.log, ({ code }) => console.log(code))`;
+  await eventually(
+    async () =>
+      expect(await output(['nsenter', '--net', `--target=${stop.pid}`, process.execPath, '-e', ask])).toBe('EREFUSED'),
+    10,
+  );
 });
 
 test('kill -9 and a restart disturb no pod', async () => {

@@ -1,12 +1,11 @@
 import { newId } from '#libs/db/tokens';
 import { KubeClient } from '#libs/kube/client';
-import { hasStatus, tolerate } from '#libs/kube/kube-error';
+import { hasStatus } from '#libs/kube/kube-error';
 import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
-import { NAMESPACES, PODS, SERVICE_ACCOUNTS, STORAGE_CLASSES } from '#libs/kube/resources';
+import { PODS, STORAGE_CLASSES } from '#libs/kube/resources';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { isDefaultClass } from '#libs/translate/classes';
-import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
-import { checkNetworkPolicy, checkOwnNode, probePod, type Bench } from './network-probe.ts';
+import { type Bench, checkNetworkPolicy, checkOwnNode, openBench, probePod } from '#libs/isolation/network-probe';
 
 /** Resolves to what is wrong, or to undefined. */
 type Check = (bench: Bench) => Promise<string | undefined>;
@@ -37,19 +36,16 @@ const CHECKS: [claim: string, check: Check, isVital: boolean][] = [
 export async function examine(kubeconfig: string, image: string): Promise<boolean> {
   await using cleanUp = new AsyncDisposableStack();
   const client = cleanUp.adopt(new KubeClient(await kubeconfigConnection(kubeconfig)), (opened) => opened.close());
-  const namespace = `vcm-doctor-${newId()}`;
-  await client
-    .create(NAMESPACES, { metadata: { name: namespace, labels: POD_SECURITY_LABELS } })
-    .catch((error: unknown) => {
+  const bench = cleanUp.use(
+    await openBench(client, image, { owner: `doctor-${newId()}` }).catch((error: unknown) => {
       throw new UserError(`Cannot use the super cluster: ${describeError(error)}`);
-    });
-  cleanUp.defer(() => client.delete(NAMESPACES, { name: namespace }));
-  await client.create(SERVICE_ACCOUNTS, { metadata: { name: 'default', namespace } }).catch(tolerate(409));
+    }),
+  );
   let isSound = true;
   for (const [claim, check, isVital] of CHECKS) {
-    const [verdict, why] = await check({ client, namespace, image }).then(
+    const [verdict, why] = await check(bench).then(
       (problem) => [problem ? 'no' : 'yes', problem],
-      (error: unknown) => ['unknown', describeError(error)],
+      (error: unknown) => ['unknown', `${describeError(error)} (--image names another)`],
     );
     console.log(`${claim}: ${verdict}${why ? `. ${why}` : ''}`);
     if (isVital && verdict !== 'yes') isSound = false;

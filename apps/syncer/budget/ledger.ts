@@ -1,21 +1,19 @@
-import { addAmounts, type Amounts, type BudgetItem } from '#libs/contract/budgets';
+import { addAmounts, type Amounts, type BudgetItem, showAmount } from '#libs/contract/budgets';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import { budgetOf, quotaOf } from '#libs/db/cluster-record';
-import { formatBytes } from '#libs/kube/quantity';
+import type { Volume } from '#libs/kube/objects';
 import { Refusal } from '#libs/translate/refusal';
+import { clusterOfVolume, holderOf, isRetained, volumeSize } from '#libs/translate/storage/volume';
 
-const IN_BYTES: BudgetItem[] = ['memory', 'storage', 'configSize'];
+// For a request that its API server may yet refuse.
+const RESERVED_FOR_MS = 10_000;
 const REVIEW_AFTER_MS = 200;
 // Whatever still waits is tried again within this time, and then asks anew.
 const FORGET_WAITER_MS = 60_000;
 
-export interface Waiter {
-  key: string;
+interface Waiting {
   /** Called when there seems to be room. */
   retry: () => void;
-}
-
-interface Waiting extends Waiter {
   clusterId: string;
   demand: Amounts;
   since: number;
@@ -27,17 +25,22 @@ function excess(demand: Amounts, used: Amounts, limits: Amounts, whose: string):
   const item = (Object.keys(demand) as BudgetItem[]).find(
     (each) => (demand[each] ?? 0) > 0 && (wanted[each] ?? 0) > (limits[each] ?? Infinity),
   );
-  const show = (amount = 0): string => (item && IN_BYTES.includes(item) ? formatBytes(amount) : String(amount));
   return (
     item &&
-    `Over ${whose} for ${item}: this needs ${show(demand[item])} more, and too much of the ${show(limits[item])} allowed is in use.`
+    `Over ${whose} for ${item}: this needs ${showAmount(item, demand[item])} more, and too much of the ${showAmount(item, limits[item])} allowed is in use.`
   );
 }
+
+const risesIn = (demand: Amounts): Amounts =>
+  Object.fromEntries(Object.entries(demand).filter(([, amount]) => amount > 0));
 
 /** What each virtual cluster has in the super cluster, or is about to have, against its tenant's budget. */
 export class Ledger {
   private readonly held = new Map<string, Amounts>();
   private readonly waiting = new Map<string, Waiting>();
+  private readonly reserved = new Map<string, { amounts: Amounts; timer?: NodeJS.Timeout }>();
+  /** By tenant: the bytes of the volumes that its deleted clusters have left. */
+  private readonly left = new Map<string, number>();
   private review: NodeJS.Timeout | undefined;
 
   constructor(
@@ -65,29 +68,69 @@ export class Ledger {
     this.reviewSoon();
   }
 
+  /** A volume counts by itself while it has no claim. */
+  chargeVolume(volume: Volume | undefined, sign: number): void {
+    const holder = volume && isRetained(volume) && holderOf(volume);
+    if (!holder) return;
+    if (holder === clusterOfVolume(volume)) return this.charge(holder, { storage: volumeSize(volume) }, sign);
+    this.left.set(holder, (this.left.get(holder) ?? 0) + sign * volumeSize(volume));
+    this.reviewSoon();
+  }
+
+  /** Holds `demand` until it is released, or for a few seconds after `isStillNeeded` stops holding. */
+  reserve(clusterId: string, key: string, demand: Amounts, isStillNeeded: () => boolean): void {
+    const amounts = risesIn(demand);
+    if (Object.keys(amounts).length === 0) return;
+    this.release(clusterId, key);
+    this.requireRoom(clusterId, amounts);
+    this.charge(clusterId, amounts);
+    const timer = setInterval(() => isStillNeeded() || this.release(clusterId, key), RESERVED_FOR_MS).unref();
+    this.reserved.set(`${clusterId} ${key}`, { amounts, timer });
+  }
+
+  release(clusterId: string, key: string): void {
+    const reservation = this.reserved.get(`${clusterId} ${key}`);
+    if (!reservation) return;
+    this.reserved.delete(`${clusterId} ${key}`);
+    clearInterval(reservation.timer);
+    this.charge(clusterId, reservation.amounts, -1);
+  }
+
   requireRoom(clusterId: string, demand: Amounts): void {
     const obstacle = this.obstacleTo(clusterId, demand);
     if (obstacle) throw new Refusal(obstacle);
   }
 
   /** Holds `demand` while `write` runs. By its end the copy that it wrote must have been charged. */
-  async spend<T>(clusterId: string, demand: Amounts, write: () => Promise<T>, waiter?: Waiter): Promise<T> {
-    const rises = Object.fromEntries(Object.entries(demand).filter(([, amount]) => amount > 0));
+  async spend<T>(
+    clusterId: string,
+    key: string,
+    demand: Amounts,
+    write: () => Promise<T>,
+    retry?: () => void,
+  ): Promise<T> {
+    const [rises, entry] = [risesIn(demand), `${clusterId} ${key}`];
     if (Object.keys(rises).length === 0) return write();
-    const obstacle = this.obstacleTo(clusterId, rises);
-    if (obstacle && !waiter) throw new Refusal(obstacle);
-    if (obstacle && waiter) {
-      this.waiting.set(`${clusterId} ${waiter.key}`, { ...waiter, clusterId, demand: rises, since: Date.now() });
+    // What admission has reserved is granted already.
+    const obstacle = this.obstacleTo(
+      clusterId,
+      risesIn(addAmounts(rises, this.reserved.get(entry)?.amounts ?? {}, -1)),
+    );
+    if (obstacle && !retry) throw new Refusal(obstacle);
+    if (obstacle && retry) {
+      this.waiting.set(entry, { retry, clusterId, demand: rises, since: Date.now() });
       throw new Refusal(`${obstacle} It goes ahead when there is room.`);
     }
+    this.release(clusterId, key);
     this.charge(clusterId, rises);
-    return write().finally(() => this.charge(clusterId, rises, -1));
+    this.reserved.set(entry, { amounts: rises });
+    return write().finally(() => this.release(clusterId, key));
   }
 
   private obstacleTo(clusterId: string, demand: Amounts): string | undefined {
     const record = this.directory.get(clusterId);
     if (!record?.tenant) return undefined;
-    let byTenant: Amounts = {};
+    let byTenant: Amounts = { storage: this.left.get(record.tenantId ?? '') };
     for (const id of this.directory.idsOf(record.tenantId)) byTenant = addAmounts(byTenant, this.usedBy(id));
     return (
       excess(demand, this.usedBy(clusterId), quotaOf(record), "the cluster's quota") ??

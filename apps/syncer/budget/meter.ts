@@ -2,10 +2,11 @@ import { BatchedWriter } from '#libs/db/batched-writer';
 import type { Database } from '#libs/db/database';
 import { writeReadings } from '#libs/db/usage';
 import type { KubeObject } from '#libs/kube/objects';
+import { Reflector } from '#libs/kube/reflector';
 import type { Logger } from '#libs/runtime/logger';
-import { claimReading, podReading, type Reading } from '#libs/translate/metering';
+import { claimReading, podReading, type Reading, volumeReading } from '#libs/translate/metering';
 import type { SuperCluster } from '../super-cluster.ts';
-import { CLAIMS, POD_COPIES, type Watch } from '../watches.ts';
+import { CLAIMS, POD_COPIES, REAL_VOLUMES } from '../watches.ts';
 
 const CATCH_UP = 'catch up';
 
@@ -24,8 +25,9 @@ export class Meter implements AsyncDisposable {
     log: Logger,
   ) {
     this.writer = new BatchedWriter({ what: 'metered periods', pauseMs: 1000, write: (uids) => this.write(uids) }, log);
-    this.follow(host, POD_COPIES, podReading);
-    this.follow(host, CLAIMS, claimReading);
+    this.follow(host.copies(POD_COPIES).reflector, podReading);
+    this.follow(host.copies(CLAIMS).reflector, claimReading);
+    this.follow(host.watch(REAL_VOLUMES), volumeReading);
   }
 
   /** For clusters that were nobody's, or another worker's, until now. */
@@ -37,12 +39,7 @@ export class Meter implements AsyncDisposable {
     return this.writer[Symbol.asyncDispose]();
   }
 
-  private follow<T extends KubeObject>(
-    host: SuperCluster,
-    watch: Watch<T>,
-    read: (copy: T) => Reading | undefined,
-  ): void {
-    const { reflector } = host.copies(watch);
+  private follow<T extends KubeObject>(reflector: Reflector<T>, read: (copy: T) => Reading | undefined): void {
     this.sources.push(async () => {
       if (!reflector.isSynced) throw new Error('The super cluster is not listed yet');
       return reflector
@@ -51,9 +48,11 @@ export class Meter implements AsyncDisposable {
         .toArray();
     });
     reflector.onChange((copy, { current, previous }) => {
-      const reading = reflector.isSynced ? read(copy) : undefined;
-      if (reading && !current) this.note({ ...reading, hasEnded: true });
-      else if (reading && substanceOf(reading) !== substanceOf(previous && read(previous))) this.note(reading);
+      if (!reflector.isSynced) return;
+      const [reading, before] = [read(copy), previous && read(previous)];
+      const ended = current && reading ? undefined : (reading ?? before);
+      if (ended) this.note({ ...ended, hasEnded: true });
+      else if (reading && substanceOf(reading) !== substanceOf(before)) this.note(reading);
     });
   }
 

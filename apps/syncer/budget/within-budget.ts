@@ -1,7 +1,9 @@
 import { addAmounts, type Amounts } from '#libs/contract/budgets';
 import { keyOf, type KubeObject } from '#libs/kube/objects';
+import type { Resource } from '#libs/kube/resources';
 import { ONE_OBJECT } from '#libs/translate/costs';
 import { originOf } from '#libs/translate/metadata';
+import type { AdmissionRequest } from '../agent/admission.ts';
 import type { Session } from '../session.ts';
 import type { Watch } from '../watches.ts';
 
@@ -17,17 +19,40 @@ export function changeInCost<T extends KubeObject>(watch: Watch<T>, from: T | un
 export interface Change<T> {
   wanted: T;
   current: T | undefined;
+  credit?: Amounts;
   /** Called when a change that was refused may fit. */
   retry?: () => void;
 }
 
+export const budgetKey = ({ resource }: { resource: Resource }, { metadata }: KubeObject): string =>
+  `${resource.kind} ${keyOf(metadata)}`;
+
 /** Runs `write`, which must put its result into the watch's store, if the budget has room. Otherwise refuses. */
 export function withinBudget<T extends KubeObject, Result>(
-  { syncer, scope }: Session,
+  { syncer: { ledger }, scope }: Session,
   watch: Watch<T>,
-  { wanted, current, retry }: Change<T>,
+  { wanted, current, credit = {}, retry }: Change<T>,
   write: () => Promise<Result>,
 ): Promise<Result> {
-  const waiter = retry && { key: `${watch.resource.kind} ${keyOf(wanted.metadata)}`, retry };
-  return syncer.ledger.spend(scope.clusterId, changeInCost(watch, current, wanted), write, waiter);
+  const demand = addAmounts(changeInCost(watch, current, wanted), credit, -1);
+  return ledger.spend(scope.clusterId, budgetKey(watch, wanted), demand, write, retry);
+}
+
+/** For admission: keeps room for a change until its copy is written, so that requests at one time cannot share it. */
+export function admitToBudget<T extends KubeObject>(
+  session: Session,
+  watch: Watch<T>,
+  { dryRun, object }: AdmissionRequest<T>,
+  wanted: T,
+  demand: Amounts,
+): void {
+  const {
+    syncer: { ledger },
+    scope,
+  } = session;
+  if (dryRun) return ledger.requireRoom(scope.clusterId, demand);
+  const key = keyOf(object.metadata);
+  const awaitsCopy = (): boolean =>
+    !session.signal.aborted && Boolean(session.watch(watch).get(key)) && !session.copies(watch).of(key);
+  ledger.reserve(scope.clusterId, budgetKey(watch, wanted), demand, awaitsCopy);
 }

@@ -6,6 +6,7 @@ import type { Fixture } from '../fixtures/fixture.ts';
 import { hookConfigurations, HOOK_WATCHES } from '../fixtures/hooks.ts';
 import { metricsApi } from '../fixtures/metrics-api.ts';
 import type { Kind } from '../kind.ts';
+import { warn } from '../refusals.ts';
 import { SERVICES } from '../watches.ts';
 
 /** What the syncer puts into every virtual cluster, and puts back when it is deleted or changed. */
@@ -31,15 +32,20 @@ export const fixtures: Kind = {
       });
     }
 
+    // What differs from the first is an older vcm's or the API server's, and no edit.
+    const seen = new Set<string>();
+
     async function reconcile(key: string): Promise<void> {
       const fixture = byKey.get(key);
       if (!fixture) return;
       const { resource, object, restore } = fixture;
       const current = await session.tenant.get(resource, object.metadata);
-      if (current && (fixture.yields || contains(current, object))) return;
+      if (current && (fixture.yields || contains(current, object))) return void seen.add(key);
       if (!current) await session.tenant.create(resource, object);
       else if (restore) await restore(current);
       else await session.tenant.replace(resource, { ...object, metadata: { ...current.metadata, ...object.metadata } });
+      if (current && seen.has(key))
+        await warn(session, resource, current, 'vcm needs this object as it was, and has undone a change to it.');
     }
 
     return { keys: () => byKey.keys(), reconcile };

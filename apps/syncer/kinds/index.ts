@@ -1,7 +1,7 @@
 import { customDefinitions } from '../custom/kinds.ts';
 import { producedSecrets } from '../custom/produced-secrets.ts';
 import type { Kind } from '../kind.ts';
-import { claims } from './claims.ts';
+import { claims } from './storage/claims.ts';
 import { classKinds } from './classes.ts';
 import { configMaps, secrets } from './config.ts';
 import { disruptionBudgets } from './disruption-budgets.ts';
@@ -19,7 +19,7 @@ import { restoredServices } from './restored-services.ts';
 import { serviceLinks } from './service-links.ts';
 import { services } from './services.ts';
 import { tokens } from './tokens.ts';
-import { volumes } from './volumes.ts';
+import { volumes } from './storage/volumes.ts';
 
 export const KINDS: Kind[] = [
   fixtures,

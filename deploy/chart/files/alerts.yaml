@@ -37,6 +37,17 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: 'The certificates of {{ $labels.tenant }}/{{ $labels.name }} end within two weeks.'
+      - alert: VirtualClusterSnapshotsFail
+        expr: vcm_cluster_condition{type="SnapshotsReady"} == 0
+        labels: { severity: critical }
+        annotations:
+          summary: 'The last scheduled snapshot of {{ $labels.tenant }}/{{ $labels.name }} failed. Its conditions say why.'
+      - alert: VcmNetworkOpen
+        expr: vcm_network_policy_enforced == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: The super cluster is not shown to keep tenants apart. vcm doctor says why.
       - alert: VcmSyncerAbsent
         expr: absent(up{container="syncer"} == 1)
         for: 5m

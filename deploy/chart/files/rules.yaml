@@ -8,6 +8,7 @@ manager:
     - { apiGroups: [''], resources: [pods/log], verbs: [get] }
     - { apiGroups: [''], resources: [persistentvolumeclaims], verbs: [get, list, delete] }
     - { apiGroups: [''], resources: [events], verbs: [list] }
+    - { apiGroups: [''], resources: [persistentvolumes], verbs: [list, watch, patch] }
     - { apiGroups: [apps], resources: [statefulsets], verbs: [list, watch, create, patch, delete] }
     - { apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, delete] }
     - { apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch, create, patch] }
@@ -21,7 +22,7 @@ manager:
       verbs: [create, patch]
   Role:
     - &leases { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update] }
-    - { apiGroups: [''], resources: [configmaps], verbs: [create, patch] }
+    - { apiGroups: [''], resources: [configmaps], verbs: [get, list, create, update, patch, delete] }
 syncer:
   ClusterRole:
     - apiGroups: ['']
@@ -33,6 +34,7 @@ syncer:
     - { apiGroups: [''], resources: [pods/status, pods/resize, pods/ephemeralcontainers], verbs: [patch] }
     - { apiGroups: [''], resources: [pods/log, pods/exec, pods/attach, pods/portforward], verbs: [get, create] }
     - { apiGroups: [''], resources: [serviceaccounts], verbs: [create] }
+    - { apiGroups: [''], resources: [persistentvolumes], verbs: [patch] }
     - { apiGroups: [''], resources: [endpoints], verbs: [get, delete] }
     - { apiGroups: [''], resources: [nodes, persistentvolumes, events], verbs: &read [get, list, watch] }
     - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: *read }

@@ -28,11 +28,18 @@ spec:
       expression: "request.resource.resource == 'namespaces' ? [dyn(object), dyn(oldObject)] : [dyn(namespaceObject)]"
   validations:
     - expression: >-
-        (request.namespace == '{{ .Release.Namespace }}' && request.resource.resource == 'configmaps' && request.name == '{{ .Release.Name }}-ca')
-        || variables.namespaces.all(each, each == null || (each.metadata.name.startsWith('vc-')
-        && 'vcm.io/installation' in each.metadata.labels
+        (request.namespace == '{{ .Release.Namespace }}' && request.resource.resource == 'configmaps'
+        && [dyn(object), dyn(oldObject)].all(each, each == null
+        || each.metadata.name == '{{ .Release.Name }}-ca' || each.metadata.name.startsWith('vcm-record.')))
+        || variables.namespaces.all(each, each == null || ((
+        (each.metadata.name.startsWith('vc-') && 'vcm.io/installation' in each.metadata.labels)
+        || (each.metadata.name.startsWith('vcm-probe-') && 'vcm.io/probe' in each.metadata.labels))
         && each.metadata.labels[?'pod-security.kubernetes.io/enforce'].orValue('') == 'baseline'))
       message: vcm may act only in the namespaces of virtual clusters
+    - expression: >-
+        request.resource.resource != 'persistentvolumes'
+        || [dyn(object), dyn(oldObject)].all(each, each.spec.?claimRef.namespace.orValue('').matches('^vc-[a-z0-9]+-'))
+      message: vcm may change only the volumes of virtual clusters
     # The answer to a patch shows the Secret.
     - expression: >-
         request.resource.resource != 'secrets' || request.userInfo.username != '{{ $account }}-manager'

@@ -1,4 +1,6 @@
+import type { Container, Pod } from '#libs/kube/objects';
 import { parseQuantity } from '#libs/kube/quantity';
+import type { Policy } from '../policy.ts';
 import type { PodStep } from './step.ts';
 
 const isStated = (quantity = '0'): boolean => parseQuantity(quantity) > 0;
@@ -15,3 +17,23 @@ export const withDefaultRequests: PodStep = ({ spec }, _source, { policy }) => {
     }
   }
 };
+
+/** For a new copy alone, since a running pod's limits can hardly change. A request that is higher is the limit. */
+export function withDefaultLimits(copy: Pod, { defaultLimits }: Policy): Pod {
+  const limited = (container: Container): Container => {
+    const [requests, limits] = [{ ...container.resources?.requests }, { ...container.resources?.limits }];
+    for (const [name, amount] of Object.entries(defaultLimits)) {
+      if (isStated(limits[name]) || isStated(copy.spec.resources?.limits?.[name])) continue;
+      const asked = [amount, requests[name] ?? '0', copy.spec.resources?.requests?.[name] ?? '0'];
+      limits[name] = asked.reduce((most, each) => (parseQuantity(each) > parseQuantity(most) ? each : most));
+      // The API server would make the limit a request too.
+      requests[name] ??= '0';
+    }
+    return { ...container, resources: { ...container.resources, requests, limits } };
+  };
+  const { containers, initContainers } = copy.spec;
+  return {
+    ...copy,
+    spec: { ...copy.spec, containers: containers.map(limited), initContainers: initContainers?.map(limited) },
+  };
+}

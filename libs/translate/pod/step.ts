@@ -14,6 +14,8 @@ export interface PodScope extends Scope {
   editedNodes: Node[];
   /** The tenant's, in the pod's namespace. */
   networkPolicies: NetworkPolicy[];
+  /** Whether nodes may have images of this repository that only another tenant may pull. */
+  mustAskRegistry: (repository: string) => boolean;
   /** Whether another pod's copy in this namespace has the name. */
   isNameTaken: (name: string) => boolean;
 }

@@ -7,27 +7,29 @@ export function tolerates({ key, operator, value = '', effect }: Toleration, tai
   return operator === 'Exists' || value === (taint.value ?? '');
 }
 
-const KUBERNETES_RESERVES = ['node-role.kubernetes.io/*', 'node.kubernetes.io/unschedulable', 'CriticalAddonsOnly'];
-// Only a template's placement sends pods to a serverless provider, or to a pool with a taint of our domain.
-const TEMPLATES_RESERVE = ['virtual-kubelet.io/*', 'vcm.io/*'];
-
 /** What a toleration of every taint comes to: the pod stays on a node that is in trouble. */
 const NODE_TROUBLES = ['not-ready', 'unreachable', 'disk-pressure', 'memory-pressure', 'pid-pressure'].map(
   (name) => `node.kubernetes.io/${name}`,
 );
 
-export const reservedTaints = (policy: Policy): string[] => [
-  ...KUBERNETES_RESERVES,
-  ...TEMPLATES_RESERVE,
-  ...policy.reservedTaints,
+/** Taints that clouds and drivers set to say what a node is, and not whose. */
+export const WELL_KNOWN_TAINTS = [
+  ...NODE_TROUBLES,
+  'node.kubernetes.io/network-unavailable',
+  'kubernetes.io/arch',
+  'nvidia.com/gpu',
+  'amd.com/gpu',
+  'cloud.google.com/gke-spot',
+  'cloud.google.com/gke-preemptible',
+  'kubernetes.azure.com/scalesetpriority',
 ];
 
-export const isReserved = (key: string, policy: Policy): boolean =>
-  matchesAny(reservedTaints(policy), key) && !matchesAny(policy.allowedTaints, key);
+export const mayTolerate = (key: string, { allowedTaints, reservedTaints }: Policy): boolean =>
+  matchesAny(allowedTaints, key) || (WELL_KNOWN_TAINTS.includes(key) && !matchesAny(reservedTaints, key));
 
 /** Charts tolerate the control plane's taints as a habit. Their pods run, but on other nodes. */
 export const withAllowedTolerations: PodStep = ({ spec }, _source, { policy }) => {
   spec.tolerations &&= spec.tolerations
     .flatMap((each) => (each.key ? [each] : NODE_TROUBLES.map((key) => ({ ...each, key }))))
-    .filter(({ key = '' }) => !isReserved(key, policy));
+    .filter(({ key = '' }) => mayTolerate(key, policy));
 };

@@ -4,6 +4,8 @@ import * as fc from 'fast-check';
 import { virtualNode } from '../node.ts';
 import { DEFAULT_POLICY } from '../policy.ts';
 import { goQuote } from './downward.ts';
+import { repositoryOf } from './images.ts';
+import { withDefaultLimits } from './requests.ts';
 import { tenantStatus } from './status.ts';
 import { translatePod } from './translate.ts';
 import { newCopy, podUpdates } from './updates.ts';
@@ -22,6 +24,7 @@ const scope = {
   editedNodes: [],
   networkPolicies: [],
   isNameTaken: () => false,
+  mustAskRegistry: (repository) => repository === 'registry.test/private',
 };
 
 const pod = (spec = {}, metadata = {}) => ({
@@ -244,4 +247,65 @@ test('a status keeps the tenant’s class and conditions, and hides injected con
     ],
     containerStatuses: [{ name: 'main' }],
   });
+});
+
+test.each([
+  [{}, ['node.kubernetes.io/not-ready', 'nvidia.com/gpu', 'kubernetes.io/arch']],
+  [{ allowedTaints: ['team/*'] }, ['team/a', 'node.kubernetes.io/not-ready', 'nvidia.com/gpu', 'kubernetes.io/arch']],
+  [{ reservedTaints: ['*'], allowedTaints: ['dedicated'] }, ['dedicated']],
+])('under the policy %j, the tolerations that go down are %j', (policy, kept) => {
+  const keys = [
+    'dedicated',
+    'team/a',
+    'node.kubernetes.io/not-ready',
+    'nvidia.com/gpu',
+    'kubernetes.io/arch',
+    'vcm.io/dedicated',
+  ];
+  const source = pod({ tolerations: keys.map((key) => ({ key, operator: 'Exists' })) });
+  const { tolerations } = translatePod(source, { ...scope, policy: { ...DEFAULT_POLICY, ...policy } }).spec;
+  expect(tolerations.map(({ key }) => key)).toEqual(kept);
+});
+
+test('a private image is asked for at its registry, in a container or a volume, however it is named', () => {
+  const images = [
+    'registry.test/private',
+    'registry.test/private:1',
+    `registry.test/private@sha256:${'0'.repeat(64)}`,
+    'registry.test/public:1',
+  ];
+  const { spec } = translatePod(
+    pod({
+      containers: images.map((image, index) => ({ name: `c${index}`, image, imagePullPolicy: 'Never' })),
+      volumes: [{ name: 'files', image: { reference: images[1], pullPolicy: 'Never' } }],
+    }),
+    scope,
+  );
+  expect(spec.containers.map(({ imagePullPolicy }) => imagePullPolicy)).toEqual([
+    'Always',
+    'Always',
+    'Always',
+    'Never',
+  ]);
+  expect(spec.volumes[0].image.pullPolicy).toBe('Always');
+});
+
+test.each([
+  ['app', 'docker.io/library/app'],
+  ['index.docker.io/app:1', 'docker.io/library/app'],
+  ['team/app:1@sha256:00', 'docker.io/team/app'],
+  ['localhost/app', 'localhost/app'],
+  ['registry.test:5000/a/b:1', 'registry.test:5000/a/b'],
+  ['docker-pullable://app@sha256:00', 'docker.io/library/app'],
+])('%s is of the repository %s', (image, repository) => expect(repositoryOf(image)).toBe(repository));
+
+test('default limits go where none is stated, and never below a request', () => {
+  const policy = { ...DEFAULT_POLICY, defaultLimits: { memory: '1Gi', 'ephemeral-storage': '2Gi' } };
+  const containers = [{ requests: { memory: '3Gi' } }, { requests: { memory: '1Mi' }, limits: { memory: '5Gi' } }].map(
+    (resources) => ({ resources }),
+  );
+  expect(withDefaultLimits(pod({ containers }), policy).spec.containers.map(({ resources }) => resources)).toEqual([
+    { requests: { memory: '3Gi', 'ephemeral-storage': '0' }, limits: { memory: '3Gi', 'ephemeral-storage': '2Gi' } },
+    { requests: { memory: '1Mi', 'ephemeral-storage': '0' }, limits: { memory: '5Gi', 'ephemeral-storage': '2Gi' } },
+  ]);
 });

@@ -6,6 +6,7 @@ import { withTenantDns } from './dns.ts';
 import { withTenantFields } from './downward.ts';
 import { checkPod } from './guards.ts';
 import { withTenantHostname } from './hosts.ts';
+import { withVerifiedPulls } from './images.ts';
 import { withPolicyMarks } from './network.ts';
 import { withScheduledNode, withTenantNodeLabels, withTenantNodeTaints } from './node-placement.ts';
 import { withSoleNode } from './nodeless.ts';
@@ -25,6 +26,7 @@ const STEPS: PodStep[] = [
   withTenantClaims,
   withTenantDns,
   withDefaultRequests,
+  withVerifiedPulls,
   withTenantHostname,
   withSoleNode,
   withScheduledNode,

@@ -59,7 +59,7 @@ export function podUpdates(wanted: Pod, copy: Pod, mayResize = true): PodUpdates
   const sent = JSON.parse(copy.metadata.annotations?.[SENT_ANNOTATION] ?? '{}') as Partial<Sent>;
   const now = summarize(wanted);
   const changed = (aspect: string): boolean => now.digests[aspect] !== sent.digests?.[aspect];
-  if (!copy.spec.nodeName && changed('placement')) return { replace: true };
+  if (!copy.spec.nodeName && (changed('placement') || changed('tolerations'))) return { replace: true };
   const isLeft = (aspect: string): boolean => aspect === 'placement' || (!mayResize && aspect.startsWith('size/'));
   for (const aspect of Object.keys(now.digests).filter(isLeft)) now.digests[aspect] = sent.digests?.[aspect] ?? '';
 
@@ -107,9 +107,10 @@ export function podUpdates(wanted: Pod, copy: Pod, mayResize = true): PodUpdates
 
 /** What the syncer needs to remember of a copy. */
 export function copyFacts({ metadata, spec, status }: Pod): Pod {
-  const named = ({ name, image, restartPolicy, resources }: Container): Container => ({
+  const named = ({ name, image, imagePullPolicy, restartPolicy, resources }: Container): Container => ({
     name,
     image,
+    imagePullPolicy,
     restartPolicy,
     resources: { requests: resources?.requests },
   });
@@ -120,6 +121,8 @@ export function copyFacts({ metadata, spec, status }: Pod): Pod {
       tolerations: spec.tolerations,
       resources: spec.resources,
       overhead: spec.overhead,
+      imagePullSecrets: spec.imagePullSecrets,
+      volumes: spec.volumes?.filter(({ image }) => image),
       containers: spec.containers.map(named),
       initContainers: spec.initContainers?.map(named),
       ephemeralContainers: spec.ephemeralContainers?.map(named),

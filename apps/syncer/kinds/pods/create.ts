@@ -3,6 +3,7 @@ import { keyOf, type Pod } from '#libs/kube/objects';
 import { PODS } from '#libs/kube/resources';
 import { originUid } from '#libs/translate/metadata';
 import { ephemeralClaimName, linksNameOf } from '#libs/translate/pod/references';
+import { withDefaultLimits } from '#libs/translate/pod/requests';
 import { refusedStatus } from '#libs/translate/pod/status';
 import { newCopy } from '#libs/translate/pod/updates';
 import { Refusal } from '#libs/translate/refusal';
@@ -11,7 +12,7 @@ import { NotYet } from '../../kind.ts';
 import { asRefusal, warn } from '../../refusals.ts';
 import type { Session } from '../../session.ts';
 import { CLAIMS } from '../../watches.ts';
-import { claims } from '../claims.ts';
+import { claims } from '../storage/claims.ts';
 import { configMaps, configMapsOfPod, secrets, secretsOfPod } from '../config.ts';
 import { ensureSuperNamespace } from '../namespaces.ts';
 import { fences } from '../network.ts';
@@ -25,6 +26,7 @@ async function sendPrerequisites({ session }: PodSync, pod: Pod, wanted: Pod): P
   await ensureSuperNamespace(session, namespace);
   await Promise.all([
     session.converge(fences, namespace),
+    session.syncer.podRanges.expectPod(),
     session.converge(serviceLinks, keyOf({ namespace, name: linksNameOf(pod) })),
     ...configMapsOfPod(pod).map((key) => session.converge(configMaps, key)),
     ...secretsOfPod(pod).map((key) => session.converge(secrets, key)),
@@ -49,13 +51,16 @@ function requireRightClaim(session: Session, pod: Pod, name: string): void {
 export async function createCopy(sync: PodSync, pod: Pod): Promise<void> {
   const { session, copies } = sync;
   try {
+    await session.syncer.privateImages?.register(pod);
     const wanted = sync.translate(pod);
     await sync.withinBudget(pod, wanted, undefined, async () => {
       await sendPrerequisites(sync, pod, wanted);
-      const created = await session.host.create(PODS, newCopy(wanted)).catch(async (error: unknown) => {
-        if (hasStatus(error, 409)) await requireFreeName(session, copies.reflector, wanted);
-        return asRefusal(session, pod.metadata.namespace)(error);
-      });
+      const created = await session.host
+        .create(PODS, withDefaultLimits(newCopy(wanted), session.scope.policy))
+        .catch(async (error: unknown) => {
+          if (hasStatus(error, 409)) await requireFreeName(session, copies.reflector, wanted);
+          return asRefusal(session, pod.metadata.namespace)(error);
+        });
       copies.reflector.remember(created);
     });
   } catch (error) {

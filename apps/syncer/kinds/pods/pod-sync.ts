@@ -49,6 +49,8 @@ export class PodSync {
         runtimeHandler: (name) => tenantRuntimes.get(name)?.handler,
         editedNodes: this.vNodes.by(byEdits, 'edited'),
         networkPolicies: policies.by(byNamespace, pod.metadata.namespace ?? ''),
+        mustAskRegistry: (repository) =>
+          session.syncer.privateImages?.mustAskRegistry(session.scope.clusterId, repository) ?? false,
         isNameTaken: (name) => this.isNameTaken(pod, name),
       });
   }

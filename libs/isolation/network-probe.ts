@@ -1,38 +1,87 @@
+import { randomUUID } from 'node:crypto';
 import type { KubeClient } from '#libs/kube/client';
+import { tolerate } from '#libs/kube/kube-error';
 import type { NetworkPolicy, Pod } from '#libs/kube/objects';
-import { NETWORK_POLICIES, PODS } from '#libs/kube/resources';
+import { NAMESPACES, NETWORK_POLICIES, PODS, SERVICE_ACCOUNTS } from '#libs/kube/resources';
 import { until } from '#libs/runtime/until';
 import { cidrOf } from '#libs/translate/addresses';
+import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
 import { asPeers, everywhereExcept } from '#libs/translate/network/fence';
 import { KUBELET_PORT } from '#libs/translate/node';
+import { OUR_DOMAIN } from '#libs/translate/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 
+const PROBE_LABEL = `${OUR_DOMAIN}/probe`;
+
 /** Where the checks put their objects. */
-export interface Bench {
+export interface Bench extends AsyncDisposable, Omit<BenchOptions, 'owner'> {
   client: KubeClient;
   namespace: string;
   image: string;
 }
 
-export function probePod({ namespace, image }: Bench, name: string, script: string): Pod {
+interface BenchOptions {
+  /** What an earlier bench of the same owner has left is removed. */
+  owner: string;
+  toleratesAll?: boolean;
+  signal?: AbortSignal;
+}
+
+/** A namespace that lasts until the bench is disposed of. */
+export async function openBench(
+  client: KubeClient,
+  image: string,
+  { owner, ...options }: BenchOptions,
+): Promise<Bench> {
+  const namespace = `vcm-probe-${randomUUID().slice(0, 8)}`;
+  for (const { metadata } of await client.list(NAMESPACES, { labelSelector: `${PROBE_LABEL}=${owner}` }))
+    await client.delete(NAMESPACES, metadata);
+  await client.create(NAMESPACES, {
+    metadata: { name: namespace, labels: { ...POD_SECURITY_LABELS, [PROBE_LABEL]: owner } },
+  });
+  await client.create(SERVICE_ACCOUNTS, { metadata: { name: 'default', namespace } }).catch(tolerate(409));
+  return {
+    client,
+    namespace,
+    image,
+    ...options,
+    [Symbol.asyncDispose]: () => client.delete(NAMESPACES, { name: namespace }),
+  };
+}
+
+export function probePod({ namespace, image, toleratesAll }: Bench, name: string, script: string): Pod {
   const env = [{ name: 'NODE_IP', valueFrom: { fieldRef: { fieldPath: 'status.hostIP' } } }];
   const containers = [{ name, image, command: ['sh', '-c', script], env }];
   return {
     metadata: { name, namespace, labels: { probe: name } },
-    spec: { containers, restartPolicy: 'Never', terminationGracePeriodSeconds: 1, automountServiceAccountToken: false },
+    spec: {
+      containers,
+      tolerations: toleratesAll ? [{ operator: 'Exists', effect: 'NoSchedule' }] : undefined,
+      nodeSelector: { 'kubernetes.io/os': 'linux' },
+      restartPolicy: 'Never',
+      terminationGracePeriodSeconds: 1,
+      automountServiceAccountToken: false,
+    },
   };
 }
 
 async function run(bench: Bench, name: string, script: string, isDone: (pod: Pod) => boolean): Promise<Pod> {
   const { metadata } = await bench.client.create(PODS, probePod(bench, name, script));
-  const look = async (): Promise<Pod | undefined> => {
+  const look = async (): Promise<Pod | Error | undefined> => {
     const pod = await bench.client.get(PODS, metadata);
     if (!pod || isDone(pod)) return pod;
     const { containerStatuses, conditions } = pod.status ?? {};
     const waiting = containerStatuses?.[0]?.state?.waiting;
-    throw new Error(waiting?.message ?? waiting?.reason ?? conditions?.find(({ message }) => message)?.message);
+    const obstacle = new Error(
+      waiting?.message ?? waiting?.reason ?? conditions?.find(({ message }) => message)?.message,
+    );
+    if (waiting?.reason?.includes('Image'))
+      return new Error(`A node cannot get the image ${bench.image}`, { cause: obstacle });
+    throw obstacle;
   };
-  return until(`a pod of the image ${bench.image} (--image names another)`, look, { intervalMs: 300 });
+  const outcome = await until(`a pod of the image ${bench.image}`, look, { intervalMs: 300, signal: bench.signal });
+  if (Error.isError(outcome)) throw outcome;
+  return outcome;
 }
 
 function confine(
