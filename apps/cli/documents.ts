@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { isScalar, parseAllDocuments, parseDocument, visit, type Document } from 'yaml';
 import { describeError, UserError } from '#libs/runtime/errors';
+import { valueOfDocument } from '#libs/runtime/yaml';
 import { EXIT, Failure } from './exit-codes.ts';
 import { itemPath, typeNamed, type Item } from './resource-types.ts';
 import { decodeText, withPlainLineBreaks } from './user-files.ts';
@@ -18,7 +19,7 @@ export interface Described {
 }
 
 /** YAML would read the version 1.30 as the number 1.3. A chart's values are left as they are. */
-function keepTexts(document: Document): void {
+function keepTexts(document: Document): Document {
   visit(document, {
     Pair(_index, { key, value }) {
       if (isScalar(key) && key.value === 'values') return visit.SKIP;
@@ -27,14 +28,17 @@ function keepTexts(document: Document): void {
       return undefined;
     },
   });
+  return document;
 }
 
 /** The fields in a flag's value. */
 export function parseFields(text: string): object {
-  const document = parseDocument(text);
-  if (document.errors[0]) throw new Failure(EXIT.usage, `That is not JSON or YAML: ${document.errors[0].message}`);
-  keepTexts(document);
-  const fields: unknown = document.toJS();
+  let fields: unknown;
+  try {
+    fields = valueOfDocument(keepTexts(parseDocument(text)));
+  } catch (error) {
+    throw new Failure(EXIT.usage, `That is not JSON or YAML: ${describeError(error)}`);
+  }
   if (typeof fields !== 'object' || !fields) throw new Failure(EXIT.usage, 'Give fields, such as {"ttl": "12h"}.');
   return fields;
 }
@@ -54,6 +58,7 @@ async function describe({ kind, ...fields }: Item, dir: string): Promise<Describ
   const type = typeNamed(kind);
   const missing = type.naming.find((field) => typeof fields[field] !== 'string' || /^\.{0,2}$/.test(fields[field]));
   if (missing) throw new Error(`a ${kind} needs a ${missing}`);
+
   const parts = type.naming.map((field) => fields[field] as string);
   const body = Object.fromEntries(Object.entries(fields).filter(([field]) => !type.naming.includes(field)));
   return {
@@ -71,9 +76,7 @@ async function readFileOf(file: string): Promise<Described[]> {
     const text = decodeText(await (file === '-' ? buffer(process.stdin) : readFile(file)));
     for (const [index, document] of parseAllDocuments(withPlainLineBreaks(text), { merge: true }).entries()) {
       place = `, document ${index + 1}`;
-      if (document.errors[0]) throw document.errors[0];
-      keepTexts(document);
-      const value = document.toJS() as Item | null;
+      const value = valueOfDocument(keepTexts(document)) as Item | null;
       if (typeof value !== 'object' || Array.isArray(value))
         throw new Error('give one thing in each document, with a line of --- between them.');
       if (value !== null) described.push(await describe(value, dirname(file)));

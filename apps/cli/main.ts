@@ -6,6 +6,7 @@ import { addChangeCommands } from './commands/change.ts';
 import { addCompletionCommands } from './commands/completion.ts';
 import { addConnectCommands } from './commands/connect.ts';
 import { addCreateCommand } from './commands/create.ts';
+import { addDeleteCommand } from './commands/delete.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addExecCommand } from './commands/exec.ts';
 import { addGetCommands } from './commands/get.ts';
@@ -34,7 +35,7 @@ const program = new Command(PROGRAM)
 
 const GROUPS: Record<string, ((parent: Command) => void)[]> = {
   'Signing in:': [addLoginCommands],
-  'Making and changing:': [addCreateCommand, addGetCommands, addChangeCommands],
+  'Making and changing:': [addCreateCommand, addGetCommands, addChangeCommands, addDeleteCommand],
   'Using a cluster:': [addConnectCommands, addExecCommand, addKubeconfigCommand, addCapsuleCommands],
   'Looking after a cluster:': [addSleepCommands, addOperationCommands, addLogsCommand],
   'Reports:': [addUsageCommand, addMeteringCommand, addAuditCommand],
@@ -55,7 +56,8 @@ process.stdout.on('error', () => undefined);
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof UserError) warn(error.message);
+  // What the system refuses, such as a write to a full disk, is no fault of the program.
+  if (error instanceof UserError || (Error.isError(error) && 'syscall' in error)) warn(error.message);
   else console.error(error);
   process.exit(error instanceof Failure ? error.exitCode : EXIT.failed);
 }

@@ -1,3 +1,4 @@
+import { Command } from 'commander';
 import { EXIT, Failure } from './exit-codes.ts';
 
 export type Item = Record<string, unknown>;
@@ -119,6 +120,10 @@ export function partsOf(name: string | undefined): string[] {
   if (parts.some((part) => /^\.{0,2}$/.test(part))) throw new Failure(EXIT.usage, `"${name}" is no name.`);
   return parts;
 }
+
+/** Adds the arguments that `targetOf` reads. */
+export const withTarget = (command: Command): Command =>
+  command.argument('<type>', "a cluster's TENANT/NAME, or a type as for get").argument('[name]');
 
 /** `TYPE NAME`, or for a cluster its name alone. */
 export const targetOf = (first: string, second?: string): { type: ResourceType; parts: string[] } =>

@@ -59,6 +59,7 @@ export interface ServerOptions {
   snapshotStore?: string;
   certificateSeconds: number;
   gitops?: boolean;
+  allowOpenNetwork?: boolean;
   auditDays: number;
   logLevel: string;
 }
@@ -88,6 +89,9 @@ export const serverSettings = (host: string): Option[] => [
     .argParser(seconds)
     .default(365 * 86_400),
   setting('--gitops [on]', 'follow VirtualCluster and ClusterVersion resources in the super cluster: true or false')
+    .argParser(yesOrNo)
+    .preset('true'),
+  setting('--allow-open-network [on]', 'serve several tenants though the super cluster does not enforce NetworkPolicy')
     .argParser(yesOrNo)
     .preset('true'),
   setting('--audit-days <days>', 'how long the audit log is kept').argParser(days).default(90),

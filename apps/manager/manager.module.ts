@@ -13,9 +13,11 @@ import { ChangesService } from './clusters/changes.service.ts';
 import { ClustersController } from './clusters/clusters.controller.ts';
 import { ClustersService } from './clusters/clusters.service.ts';
 import { CreationService } from './clusters/creation.service.ts';
+import { IsolationService } from './clusters/isolation.service.ts';
 import { LogsController } from './clusters/logs.controller.ts';
 import { NamespacesController } from './clusters/namespaces.controller.ts';
 import { OperationsController } from './clusters/operations.controller.ts';
+import { PutService } from './clusters/put.service.ts';
 import { VersionsController } from './clusters/versions.controller.ts';
 import { VersionsService } from './clusters/versions.service.ts';
 import { EventsController } from './events/events.controller.ts';
@@ -78,6 +80,8 @@ import { WorkloadsController } from './workloads/workloads.controller.ts';
     ClustersService,
     CreationService,
     ChangesService,
+    PutService,
+    IsolationService,
     CapsulesService,
     SnapshotsService,
     TemplatesService,

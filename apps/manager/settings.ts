@@ -11,6 +11,8 @@ export abstract class Settings {
   abstract readonly gatewayUrl: string;
   abstract readonly driver: 'process' | 'kubernetes';
   abstract readonly oidc?: OidcSettings;
+  /** False on the embedded super cluster, whose firewall is our own, and with --allow-open-network. */
+  abstract readonly needsIsolationProbe: boolean;
 }
 
 export const serverOf = ({ gatewayUrl }: Settings, clusterId: string): string => `${gatewayUrl}/clusters/${clusterId}`;

@@ -18,6 +18,7 @@ import type { Logger } from '#libs/runtime/logger';
 import { SnapshotStores } from '#libs/snapshot/stores/open';
 import { recordChanges } from './audit/record-changes.ts';
 import { ControlPlanes } from './control-planes.ts';
+import { shareConnections } from './http/fair-share.ts';
 import { observeRequests } from './http/observe.ts';
 import { serveOpenApi } from './http/openapi.ts';
 import { LARGEST_BODY_BYTES, ProblemFilter, sendProblem } from './http/problem-filter.ts';
@@ -25,7 +26,9 @@ import { Problem } from './http/problem.ts';
 import { serveConsole } from './http/serve-console.ts';
 import { validationPipe } from './http/validation.ts';
 import { ManagerModule } from './manager.module.ts';
+import { Checkpoints } from './recovery/checkpoints.ts';
 import { Settings } from './settings.ts';
+import { LeftVolumes } from './tenants/left-volumes.ts';
 
 export interface ApiOptions {
   database: Database;
@@ -37,11 +40,15 @@ export interface ApiOptions {
   controlPlanes: ControlPlanes;
   pendingSnapshots: PendingSnapshots;
   stores: SnapshotStores;
+  checkpoints: Checkpoints;
+  leftVolumes: LeftVolumes;
   host: string;
   port: number;
   /** Gives the certificate as it is now. Without it, the API speaks plain HTTP. */
   identity?: () => Promise<KeyPair>;
   drain?: Drain;
+  /** Of `vcm up`. Its disk is the first suspect when a request fails. */
+  dataDir?: string;
   log: Logger;
 }
 
@@ -91,6 +98,7 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable & {
     { provide: Settings, useValue: settings },
     { provide: PendingSnapshots, useValue: options.pendingSnapshots },
     { provide: SnapshotStores, useValue: options.stores },
+    { provide: LeftVolumes, useValue: options.leftVolumes },
     { provide: ControlPlanes, useValue: options.controlPlanes },
   ];
   const adapter = createAdapter(await options.identity?.());
@@ -99,9 +107,11 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable & {
     abortOnError: false,
     bodyParser: false,
   });
-  app.useGlobalPipes(validationPipe).useGlobalFilters(new ProblemFilter(database, log));
+  app.useGlobalPipes(validationPipe).useGlobalFilters(new ProblemFilter(database, log, options.dataDir));
+  shareConnections(adapter.getInstance());
   observeRequests(adapter.getInstance(), registry, log);
   recordChanges(adapter.getInstance(), audit);
+  options.checkpoints.holdReplies(adapter.getInstance());
   serveOpenApi(app);
   serveConsole(adapter.getInstance(), settings.oidc);
   await app.init();

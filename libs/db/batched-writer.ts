@@ -1,5 +1,6 @@
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
+import { forEveryone } from './fair-pool.ts';
 
 const BATCH_SIZE = 1000;
 const MOST_WAITING = 100_000;
@@ -32,7 +33,7 @@ export class BatchedWriter<Item> implements AsyncDisposable {
 
   /** Resolves to whether everything added so far is written. */
   flush(): Promise<boolean> {
-    const flushed = this.writing.then(() => this.writeWaiting());
+    const flushed = this.writing.then(() => forEveryone(() => this.writeWaiting()));
     this.writing = flushed;
     return flushed;
   }

@@ -19,7 +19,7 @@ export type Condition = Readiness & { since: string };
 /** The reconciler writes the first, and the syncer the second. */
 export const CONDITION_TYPES = ['ControlPlaneReady', 'SyncerReady'] as const;
 /** The others have no say in a cluster's phase, and are there only once something has been wrong. */
-export type ConditionType = (typeof CONDITION_TYPES)[number] | 'StorageReady';
+export type ConditionType = (typeof CONDITION_TYPES)[number] | 'StorageReady' | 'SnapshotsReady';
 
 export const WITH_NAMES = {
   include: { tenant: { select: { name: true, budget: true } }, template: { select: { spec: true } } },
@@ -29,8 +29,9 @@ type Row = Prisma.ClusterGetPayload<typeof WITH_NAMES>;
 
 export interface ClusterRecord extends Omit<
   Row,
-  'labels' | 'quota' | 'network' | 'conditions' | 'sleep' | 'operation' | 'template' | 'addOns'
+  'labels' | 'quota' | 'network' | 'conditions' | 'sleep' | 'operation' | 'template' | 'addOns' | 'snapshotFailure'
 > {
+  snapshotFailure: Condition | null;
   operation: OperationRecord | null;
   template: { spec: TemplateSpec } | null;
   addOns: Record<string, AddOnState>;
@@ -57,6 +58,12 @@ export function sleepPolicyOf({ sleepPolicy, template }: ClusterSummary): SleepP
 
 export const snapshotPolicyOf = ({ snapshotPolicy, template }: ClusterSummary): SnapshotPolicy | undefined =>
   (snapshotPolicy as SnapshotPolicy | null) ?? template?.spec.snapshotPolicy;
+
+/** Those of its present launch, and a failure of its schedule of snapshots. */
+export const conditionsOf = (record: ClusterSummary): ClusterSummary['conditions'] =>
+  record.snapshotFailure && snapshotPolicyOf(record)
+    ? { ...record.conditions, SnapshotsReady: record.snapshotFailure }
+    : record.conditions;
 
 /** Its own and its template's, whichever is lower. */
 export const quotaOf = ({ quota, template }: Pick<ClusterSummary, 'quota' | 'template'>): Amounts =>

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PrismaPg } from '@prisma/adapter-pg';
-import pg from 'pg';
+import type pg from 'pg';
 import { describeError, UserError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
 import { ChangeFeed } from './change-feed.ts';
+import { FairPool, forEveryone } from './fair-pool.ts';
 import { PrismaClient } from './generated/client.ts';
 import { openInstallation, type Installation } from './installation.ts';
 import { migrate } from './migrate.ts';
@@ -19,7 +20,8 @@ export class Database implements AsyncDisposable {
   ) {}
 
   answers(): Promise<boolean> {
-    return Promise.race([this.pool.query('SELECT 1').then(Boolean, () => false), sleep(2000, false, { ref: false })]);
+    const query = forEveryone(() => this.pool.query('SELECT 1'));
+    return Promise.race([query.then(Boolean, () => false), sleep(2000, false, { ref: false })]);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -51,9 +53,8 @@ export async function openDatabase(url: string, masterKey: string, log: Logger):
   const onConnect = async (client: pg.ClientBase): Promise<void> =>
     installation && requireSameDatabase(client, installation);
   // pg awaits this hook, though its types do not say so.
-  const pool = new pg.Pool({
+  const pool = new FairPool({
     ...config,
-    max: 8,
     min: 2,
     query_timeout: 25_000,
     onConnect: onConnect as (client: pg.ClientBase) => void,
@@ -61,7 +62,10 @@ export async function openDatabase(url: string, masterKey: string, log: Logger):
   pool.on('error', (error) => log.debug({ cause: describeError(error) }, 'An idle connection to Postgres broke'));
   try {
     await migrateThrough(pool);
-    const prisma = new PrismaClient({ adapter: new PrismaPg(pool) });
+    const prisma = new PrismaClient({
+      adapter: new PrismaPg(pool),
+      transactionOptions: { maxWait: 20_000, timeout: 20_000 },
+    });
     const sealer = new Sealer(masterKey);
     installation = await openInstallation(prisma, sealer);
     return new Database(prisma, installation, sealer, new ChangeFeed(config, log), pool);

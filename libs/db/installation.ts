@@ -1,6 +1,6 @@
 import { createAuthority, isNearItsEnd, renewAuthority, type KeyPair } from '#libs/pki/certificates';
 import { UserError } from '#libs/runtime/errors';
-import type { PrismaClient } from './generated/client.ts';
+import { Prisma, type PrismaClient } from './generated/client.ts';
 import type { Sealer } from './sealer.ts';
 import { newId } from './tokens.ts';
 
@@ -55,7 +55,7 @@ export async function requireSameSuperCluster(prisma: PrismaClient, uid: string 
       'The virtual clusters in this database run on another super cluster. Give the --super-kubeconfig that they were made with, if any, or a new --data-dir.',
     );
   }
-  await prisma.installation.updateMany({ data: { superUid: uid } });
+  await prisma.installation.updateMany({ data: { superUid: uid, isolation: Prisma.DbNull } });
 }
 
 /** A control plane's data is in a directory or in a volume, and does not move. */

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { sharedRun } from '#libs/runtime/shared-run';
 import type { ChangeFeed } from './change-feed.ts';
+import { forEveryone } from './fair-pool.ts';
 
 const RETRY_MS = 500;
 
@@ -12,8 +14,7 @@ export class Mirror<Row extends { id: string }> {
   private readonly listeners = new Set<(id: string, previous?: Row) => void>();
   private readonly unsubscribe: () => void;
   private stale: Set<string> | 'all' = new Set();
-  private reading: Promise<unknown> = Promise.resolve();
-  private nextRead: Promise<void> | undefined;
+  private readonly readStale = sharedRun(() => forEveryone(() => this.read()));
   private closed = false;
 
   constructor(
@@ -42,11 +43,7 @@ export class Mirror<Row extends { id: string }> {
   refresh(id?: string): Promise<void> {
     if (id === undefined) this.stale = 'all';
     else if (this.stale !== 'all') this.stale.add(id);
-    if (!this.nextRead) {
-      this.nextRead = this.reading.then(() => this.read());
-      this.reading = this.nextRead.catch(() => undefined);
-    }
-    return this.nextRead;
+    return this.readStale();
   }
 
   /** Resolves to the row as it is when `isDone` holds, or when the time is up. */
@@ -73,7 +70,7 @@ export class Mirror<Row extends { id: string }> {
 
   private async read(): Promise<void> {
     const ids = this.stale === 'all' ? undefined : [...this.stale];
-    [this.stale, this.nextRead] = [new Set(), undefined];
+    this.stale = new Set();
     const found = await this.load(ids);
     const fresh = new Map(found.map((row) => [row.id, row]));
     const affected = [...new Set([...(ids ?? this.rows.keys()), ...fresh.keys()])].filter(

@@ -6,7 +6,7 @@ import { Instance } from '../support/instance.ts';
 
 const CLUSTERS = '/v1/tenants/team/clusters';
 
-const vcm = new Instance({ hasNode: false });
+const vcm = new Instance({ hasNode: false, keepsPool: true });
 
 beforeAll(async () => {
   await vcm.start();

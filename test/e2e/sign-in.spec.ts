@@ -9,6 +9,8 @@ const ACCOUNTS = {
   developer: { email: 'developer@example.com', email_verified: true, groups: ['developers', 'readers'] },
   operator: { email: 'operator@example.com', email_verified: true, groups: ['platform'] },
   stranger: { email: 'stranger@example.com', email_verified: true, groups: ['öwner@example.com'] },
+  carol: { email: 'carol.k@example.com', email_verified: true },
+  kelvin: { email: 'carol.\u212a@example.com', email_verified: true },
   pretender: { email: 'öwner@example.com', email_verified: false },
 };
 
@@ -103,4 +105,25 @@ test('lowering a member ends what is above the new role, and removing them ends 
   for (const kubectl of [view, byKey]) await expectEnded(kubectl);
   expect(await statusOf(viewKey, 'GET', TEAM)).toBe(401);
   expect(await dev.run('get --raw /readyz')).toBe('ok');
+});
+
+test('an address is one member in any case of its letters, and a look-alike is not', async () => {
+  await vcm.call('POST', `${TEAM}/members`, { subject: ' Carol.K@Example.com', role: 'view' });
+  const tenantsOf = async (login) => (await vcm.call('GET', '/v1/me', undefined, await provider.signIn(login))).tenants;
+  expect([await tenantsOf('carol'), await tenantsOf('kelvin')]).toEqual([[{ name: 'team', role: 'view' }], []]);
+  expect(
+    await statusOf(vcm.adminKey, 'POST', `${TEAM}/members`, { subject: 'carol.k@example.com', role: 'edit' }),
+  ).toBe(409);
+});
+
+test('the last administrator stays, also when its own key would be all that is left', async () => {
+  for (const { id } of (await vcm.call('GET', '/v1/administrators')).items)
+    await vcm.call('DELETE', `/v1/administrators/${id}`);
+  const { id } = await vcm.call('POST', '/v1/administrators', { subject: ACCOUNTS.operator.email });
+  const token = await provider.signIn('operator');
+  for (const key of (await vcm.call('GET', '/v1/keys')).items)
+    await vcm.call('DELETE', `/v1/keys/${key.id}`, undefined, token);
+  await vcm.call('POST', '/v1/keys', { name: 'own' }, token);
+  expect(await statusOf(token, 'DELETE', `/v1/administrators/${id}`)).toBe(409);
+  expect(await statusOf(token, 'GET', '/v1/administrators')).toBe(200);
 });

@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
+import type { WithNotices } from '#libs/contract/apply';
 import type { Cluster } from '#libs/contract/clusters';
 import { ApiClient, ApiError, clientCommand, type ClientOptions } from '../api-client.ts';
-import { CLUSTERS, itemPath, PRICES, targetOf } from '../resource-types.ts';
-import { settle, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
+import { warn } from '../output.ts';
+import { CLUSTERS, itemPath, targetOf, withTarget } from '../resource-types.ts';
+import { settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
 
 type Options = ClientOptions & WaitOptions;
 
@@ -11,11 +13,12 @@ async function apply(options: Options & { filename: string[] }): Promise<void> {
   const api = await ApiClient.open(options);
   const clusters: Cluster[] = [];
   for (const { kind, name, path, body } of documents) {
-    const reply = await api.send('PUT', path, body).catch((error: unknown) => {
+    const reply = await api.send('PUT', `${path}?apply=true`, body).catch((error: unknown) => {
       throw error instanceof ApiError ? new ApiError(error.status, `${name}: ${error.message}`) : error;
     });
     console.log(`${name} ${reply.status === 201 ? 'created' : 'configured'}`);
-    const answer: unknown = await reply.json();
+    const answer = (await reply.json()) as WithNotices<object>;
+    for (const notice of answer.notices ?? []) warn(`${name}: ${notice}`);
     if (kind === 'Cluster') clusters.push(answer as Cluster);
   }
   for (const cluster of clusters) await settleOrFail(api, cluster, options);
@@ -30,26 +33,7 @@ async function patch(first: string, second: string | undefined, options: Options
   console.log(`${type.singular} ${parts.join('/')} configured`);
 }
 
-async function remove(first: string, second: string | undefined, options: Options): Promise<void> {
-  if (first === PRICES && second === undefined) {
-    await (await ApiClient.open(options)).send('DELETE', '/prices');
-    return console.log('The prices are deleted.');
-  }
-  const { type, parts } = targetOf(first, second);
-  const path = itemPath(type, parts);
-  const api = await ApiClient.open(options);
-  const reply = await api.send('DELETE', type.singular === 'capsule' ? `${path}?wait=${options.wait}` : path);
-  const remaining =
-    type === CLUSTERS ? await settle(api, (await reply.json()) as Cluster, options) : reply.status === 202;
-  console.log(`${parts.join('/')} is ${remaining ? 'being deleted' : 'deleted'}.`);
-}
-
 export function addChangeCommands(program: Command): void {
-  const naming = (command: Command): Command =>
-    command
-      .argument('<type>', "a cluster's TENANT/NAME, or a type as for get")
-      .argument('[name]')
-      .addOption(waitOption());
   clientCommand(program, 'apply', 'create or update tenants, clusters, templates, add-ons, versions and prices')
     .requiredOption(
       '-f, --filename <file...>',
@@ -57,10 +41,8 @@ export function addChangeCommands(program: Command): void {
     )
     .addOption(waitOption())
     .action(apply);
-  naming(clientCommand(program, 'patch', 'change some fields of a cluster, a tenant, a member or a version'))
+  withTarget(clientCommand(program, 'patch', 'change some fields of a cluster, a tenant, a member or a version'))
+    .addOption(waitOption())
     .requiredOption('-p, --patch <json>', 'the fields, as JSON or YAML')
     .action(patch);
-  naming(clientCommand(program, 'delete', 'delete a cluster with its pods and volumes, or anything else')).action(
-    remove,
-  );
 }

@@ -3,7 +3,8 @@ import type { Cluster } from '#libs/contract/clusters';
 import type { Snapshot } from '#libs/contract/snapshots';
 import { UserError } from '#libs/runtime/errors';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
-import { clusterPath, parseClusterName, snapshotId, type ClusterName } from '../cluster-name.ts';
+import { type ClusterName, clusterPath, fullName, parseClusterName, snapshotId } from '../cluster-name.ts';
+import { confirm, type ConfirmOptions, yesOption } from '../confirm.ts';
 import { EXIT, Failure } from '../exit-codes.ts';
 import { withProgress } from '../progress.ts';
 import { asNumberOrText, settleOrFail, waitOption, type WaitOptions } from '../waiting.ts';
@@ -57,15 +58,19 @@ export function addOperationCommands(program: Command): void {
   waiting('restore', 'put a cluster back as it was at one of its snapshots')
     .argument('<snapshot>', 'its id')
     .option('--discard-data', 'for an etcd that does not start: make it anew, with no safety snapshot')
-    .action((name: ClusterName, id: string, options: Options & { discardData?: boolean }) =>
-      change(
+    .addOption(yesOption())
+    .action(async (name: ClusterName, id: string, options: Options & ConfirmOptions & { discardData?: boolean }) => {
+      const { discardData } = options;
+      if (discardData)
+        await confirm(`Destroy the present objects of ${fullName(name)}, with no safety snapshot?`, options);
+      await change(
         name,
         options,
         ['POST', '/restore'],
-        { snapshot: snapshotId(id, name.tenant), discardData: options.discardData },
+        { snapshot: snapshotId(id, name.tenant), discardData },
         inPhase,
-      ),
-    );
+      );
+    });
   waiting('rotate', "replace a cluster's CAs and signing key")
     .option('--overlap <duration>', 'how long what the old keys signed is accepted; by default 1h', asNumberOrText)
     .action((name: ClusterName, options: Options & { overlap?: string | number }) =>

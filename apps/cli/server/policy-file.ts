@@ -21,6 +21,7 @@ export async function withSurroundings(policy: Policy, serverUrls: string[], blo
     ...policy,
     blockedCidrs: [...policy.blockedCidrs, ...servers],
     podCidrs: block ? [block.podCidr] : policy.podCidrs,
+    nodesVerifyPulls: policy.nodesVerifyPulls || block !== undefined,
     // The node's own DNS server, for pods with `dnsPolicy: Default`.
     reachableCidrs: [...policy.reachableCidrs, ...(block ? [cidrOf(block.uplinkDns)] : [])],
   };

@@ -2,13 +2,13 @@ import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { readIfPresent } from '#libs/runtime/files';
+import { valueOfDocument } from '#libs/runtime/yaml';
 
 /** Several documents count as one. */
 export function parseSettings<T>(schema: z.ZodType<T>, text: string): T {
   const settings = new Map<string, unknown>();
   for (const document of parseAllDocuments(text)) {
-    if (document.errors[0]) throw document.errors[0];
-    for (const [name, value] of Object.entries(z.looseObject({}).parse(document.toJS() ?? {}))) {
+    for (const [name, value] of Object.entries(z.looseObject({}).parse(valueOfDocument(document) ?? {}))) {
       if (settings.has(name)) throw new Error(`${name} is given twice`);
       settings.set(name, value ?? undefined);
     }

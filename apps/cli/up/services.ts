@@ -1,6 +1,8 @@
 import { getServers } from 'node:dns';
 import { startGateway } from '#apps/gateway/start-gateway';
 import { forgetLaunches } from '#apps/manager/reconciler/start-reconciler';
+import { Checkpoints } from '#apps/manager/recovery/checkpoints';
+import { RecordStore } from '#apps/manager/recovery/record-store';
 import { startManager } from '#apps/manager/start-manager';
 import { startSyncer } from '#apps/syncer/start-syncer';
 import type { Driver } from '#libs/control-plane/driver';
@@ -15,6 +17,7 @@ import { LOCAL, SnapshotStores } from '#libs/snapshot/stores/open';
 import type { UpOptions } from '../commands/up.ts';
 import { advertiseInstance, DEFAULT_HELPER_IMAGE, layoutOf } from '../local-instance.ts';
 import { identityIn, oidcOf, openCommon, requireOwnClusters } from '../server/common.ts';
+import { ensureAdministrator } from './data-dir.ts';
 import type { Foundations } from './foundations.ts';
 
 export interface Addresses {
@@ -28,7 +31,7 @@ const reachable = (host: string, port: number): string =>
 /** Starts the syncer, the gateway and last the manager, so that REST answers only when all is up. */
 export async function startServices(
   options: UpOptions,
-  { database, superCluster, policy, pods }: Foundations,
+  { database, superCluster, policy, pods, machineShare }: Foundations,
   log: Logger,
   cleanUp: AsyncDisposableStack,
 ): Promise<Addresses> {
@@ -39,13 +42,23 @@ export async function startServices(
   const authority = database.installation.keys.agentCa;
   const host = cleanUp.adopt(new KubeClient(superCluster.connection), (client) => client.close());
   await requireOwnClusters(database, host, options.driver);
+  const checkpoints = cleanUp.use(await Checkpoints.open(database, new RecordStore(host, database), log));
+  await ensureAdministrator(options.dataDir, database);
+  const needsIsolationProbe = !superCluster.block && !options.allowOpenNetwork;
   if (!inPods) await forgetLaunches(database);
   const common = { ...(await openCommon(database, options, log, cleanUp)), shares: EVERYTHING };
 
   const helperImage = options.helperImage ?? superCluster.helperImage ?? DEFAULT_HELPER_IMAGE;
   const agent = inPods ? { agentHost: address, agentPort } : { agentHost: '127.0.0.1', agentPort: 0 };
-  const { agentUrl: url } = cleanUp.use(
-    await startSyncer({ ...common, ...agent, superConnection: superCluster.connection, helperImage, policy }),
+  const { agentUrl: url, podRanges } = cleanUp.use(
+    await startSyncer({
+      ...common,
+      ...agent,
+      superConnection: superCluster.connection,
+      helperImage,
+      policy,
+      needsIsolationProbe,
+    }),
   );
 
   const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
@@ -63,6 +76,9 @@ export async function startServices(
         agent: { url, authority },
         dnsUpstreams: dnsUpstreams ?? getServers(),
         etcdSize,
+        policy,
+        podRanges,
+        machineShare,
         system,
         log,
       });
@@ -78,16 +94,18 @@ export async function startServices(
       driver,
       host,
       system,
+      checkpoints,
       stores: new SnapshotStores(options.snapshotStore ?? LOCAL, database, layoutOf(options.dataDir).snapshots),
       certificateMs: options.certificateSeconds * 1000,
       workers: async () => ({}),
       // Only one installation of a super cluster can have the resources, and the embedded one is ours alone.
       gitOpsInstaller: (options.gitops ?? !options.superKubeconfig) ? host : undefined,
       api: {
-        settings: { gatewayUrl, driver: options.driver, oidc: oidcOf(options) },
+        settings: { gatewayUrl, driver: options.driver, oidc: oidcOf(options), needsIsolationProbe },
         host: options.host,
         port: options.port,
         identity,
+        dataDir: options.dataDir,
       },
     }),
   );

@@ -50,7 +50,10 @@ export function ClusterActions({ cluster }: { cluster: Cluster }): ReactNode {
     <>
       {isAdmin && !owner && !deletionProtection && (
         <Action label="Delete cluster" title={`Delete ${name}?`} kind="danger" confirmBy={name} run={remove}>
-          <p>Its pods and volumes are deleted, and its kubeconfigs stop working. This cannot be undone.</p>
+          <p>
+            Its pods and volumes are deleted, except volumes set to Retain, and its kubeconfigs stop working. This
+            cannot be undone.
+          </p>
         </Action>
       )}
       {mayEdit && !owner && phase !== 'Updating' && <Upgrade cluster={cluster} />}

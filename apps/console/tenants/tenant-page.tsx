@@ -11,6 +11,7 @@ import { ClusterList } from '../clusters/cluster-list.tsx';
 import { CreateCluster } from '../clusters/create-cluster.tsx';
 import { pageOfTenant } from '../clusters/paths.ts';
 import { Action } from '../ui/action.tsx';
+import { Checkbox, type Entries } from '../ui/fields.tsx';
 import { NotFound } from '../ui/not-found.tsx';
 import { PageHeader } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
@@ -21,8 +22,9 @@ function TenantView({ tenant }: { tenant: Tenant }): ReactNode {
   const { name } = tenant;
   const isAdmin = useMay('admin', name);
   const navigate = useNavigate();
-  const remove = async (): Promise<void> => {
-    await bodyOf(api.DELETE('/v1/tenants/{tenant}', { params: { path: { tenant: name } } }));
+  const remove = async (entries: Entries): Promise<void> => {
+    const params = { path: { tenant: name }, query: { purge: String(entries.isChecked('purge')) } };
+    await bodyOf(api.DELETE('/v1/tenants/{tenant}', { params }));
     await navigate('/tenants');
   };
   return (
@@ -31,6 +33,7 @@ function TenantView({ tenant }: { tenant: Tenant }): ReactNode {
         {useMe().platform && (
           <Action label="Delete tenant" title={`Delete ${name}?`} kind="danger" confirmBy={name} run={remove}>
             <p>Its members and keys go with it. Its clusters must be deleted first.</p>
+            <Checkbox name="purge" label="Also destroy its snapshots and retained volumes" />
           </Action>
         )}
         <CreateCluster tenants={[tenant]} />

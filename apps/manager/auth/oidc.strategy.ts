@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { PassportStrategy } from '@nestjs/passport';
 import { Strategy } from 'passport-http-bearer';
 import { Database } from '#libs/db/database';
+import { membershipsOf } from '../members/memberships.ts';
 import { Settings } from '../settings.ts';
 import type { Principal, Standing } from './access.ts';
 import { IdTokens } from './id-tokens.ts';
@@ -16,26 +17,17 @@ export class OidcStrategy extends PassportStrategy(Strategy, 'oidc') {
 
   constructor(
     private readonly database: Database,
-    { oidc }: Settings,
+    private readonly settings: Settings,
   ) {
     super();
-    this.tokens = oidc && new IdTokens(oidc);
+    this.tokens = settings.oidc && new IdTokens(settings.oidc);
   }
 
   async validate(token: string): Promise<Principal | undefined> {
     if (!this.tokens || token.split('.').length !== 3) return undefined;
-    const { user, groups } = await this.tokens.identityIn(token);
-    const memberships = await this.database.prisma.member.findMany({
-      where: {
-        OR: [
-          { kind: 'user', subject: user },
-          { kind: 'group', subject: { in: groups } },
-        ],
-      },
-      // The last one of a tenant holds: the highest role, and the user's own before a group's.
-      orderBy: [{ role: 'desc' }, { kind: 'desc' }],
-    });
-    const principal: Principal = { name: `user:${user}`, roles: new Map() };
+    const identity = await this.tokens.identityIn(token);
+    const memberships = await membershipsOf(this.database.prisma, this.settings, identity);
+    const principal: Principal = { name: `user:${identity.user}`, roles: new Map() };
     for (const { id: memberId, tenantId, kind, role } of memberships) {
       const standing: Standing = { role, memberId };
       if (kind === 'group') standing.endsAt = new Date(Date.now() + GROUP_TRUSTED_FOR_MS);

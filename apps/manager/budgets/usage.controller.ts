@@ -4,12 +4,16 @@ import { budgetOf, quotaOf, type ClusterSummary } from '#libs/db/cluster-record'
 import { Database } from '#libs/db/database';
 import { Granted, type Grant } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
+import { LeftVolumes } from '../tenants/left-volumes.ts';
 
 const NOTHING: Amounts = Object.fromEntries(BUDGET_ITEMS.map((item) => [item, 0]));
 
 @Controller('v1/tenants/:tenant/usage')
 export class UsageController {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly leftVolumes: LeftVolumes,
+  ) {}
 
   @Get()
   @Operation({ summary: "Read a tenant's use against its budget", needs: 'view', returns: usage })
@@ -24,7 +28,10 @@ export class UsageController {
       quota: quotaOf(limits as Pick<ClusterSummary, 'quota' | 'template'>),
       used: (use?.used ?? {}) as Amounts,
     }));
-    const total = clusters.reduce((sum, { used }) => addAmounts(sum, used), NOTHING);
+    const total = clusters.reduce((sum, { used }) => addAmounts(sum, used), {
+      ...NOTHING,
+      storage: this.leftVolumes.bytesOf(tenant.id),
+    } as Amounts);
     return { budget: budgetOf(tenant), used: { ...total, clusters: clusters.length } as Budget, clusters };
   }
 }

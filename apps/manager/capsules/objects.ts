@@ -1,4 +1,4 @@
-import { createCapsule, type CreateCapsule } from '#libs/contract/capsules';
+import { capsuleSpec, type CreateCapsule } from '#libs/contract/capsules';
 import type { ConfigMap, Container, KubeObject, Metadata, PodSpec } from '#libs/kube/objects';
 import { CLAIMS, DEPLOYMENTS, JOBS, SERVICES, type Resource } from '#libs/kube/resources';
 
@@ -22,7 +22,7 @@ export const recordOf = (spec: CreateCapsule): ConfigMap => ({
 /** Undefined for one that its tenant has made unreadable. */
 export function readRecord({ metadata, data }: ConfigMap): StoredCapsule | undefined {
   try {
-    const spec = createCapsule.parse(JSON.parse(data?.['capsule.json'] ?? ''));
+    const spec = capsuleSpec.parse(JSON.parse(data?.['capsule.json'] ?? ''));
     return recordNameOf(spec.name) === metadata.name ? { spec, metadata } : undefined;
   } catch {
     return undefined;

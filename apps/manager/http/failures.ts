@@ -22,6 +22,7 @@ const SHARED: [status: number, appliesTo: (route: Route) => boolean, reason: str
   [429, isGuarded, 'You call too often. See Retry-After.'],
   [500, isGuarded, "A fault of vcm's. The server's log has the cause."],
   [503, isGuarded, 'The database or the sign-in provider does not answer.'],
+  [507, isGuarded, 'The disk of vcm or of its database is full.'],
 ];
 
 /** Why a route can fail in the guard, the parser or the database, whatever its handler does. */

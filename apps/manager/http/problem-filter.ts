@@ -1,3 +1,4 @@
+import { statfs } from 'node:fs/promises';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { LARGEST_ADD_ON_BYTES } from '#libs/contract/add-ons';
@@ -16,6 +17,19 @@ const BY_STATUS: Record<number, string | undefined> = {
 // Prisma's codes for a row that went, or came to be referred to, between our look and our write.
 const RACES = new Set(['P2003', 'P2025']);
 
+// Its code for a transaction that did not get its turn in time.
+const NO_TURN = 'P2028';
+const FULL_DISK = /No space left on device|ENOSPC|EDQUOT|\b53100\b/i;
+const LEAST_FREE_BYTES = 2 ** 20;
+
+async function isFull(dir: string): Promise<boolean> {
+  const free = await statfs(dir).then(
+    ({ bavail, bsize }) => bavail * bsize,
+    () => Infinity,
+  );
+  return free < LEAST_FREE_BYTES;
+}
+
 function statusOf(error: unknown): number | undefined {
   if (error instanceof HttpException) return error.getStatus();
   return Error.isError(error) && 'statusCode' in error ? Number(error.statusCode) : undefined;
@@ -33,6 +47,7 @@ export class ProblemFilter implements ExceptionFilter {
   constructor(
     private readonly database: Database,
     private readonly log: Logger,
+    private readonly dataDir?: string,
   ) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
@@ -44,7 +59,14 @@ export class ProblemFilter implements ExceptionFilter {
     const status = statusOf(error);
     if (status && status < 500) return new Problem(status, BY_STATUS[status] ?? describeError(error));
     if (RACES.has(errorCode(error) ?? '')) return new Problem(409, 'Another request changed this first. Try again.');
+    // Postgres may have stopped for want of room, and then says nothing of the cause.
+    if (FULL_DISK.test(describeError(error)) || (this.dataDir && (await isFull(this.dataDir)))) {
+      this.log.error({ cause: describeError(error) }, 'A disk is full');
+      return new Problem(507, 'The disk of vcm or of its database is full. Its operator must free some space.');
+    }
     if (!(await this.database.answers())) return new Problem(503, 'The database does not answer. Try again shortly.');
+    if (errorCode(error) === NO_TURN)
+      return new Problem(429, 'Too many of your requests wait for the database. Slow down.');
     this.log.error({ err: error }, 'A request failed');
     return new Problem(500, "The request failed. The server's log has the cause.");
   }

@@ -2,12 +2,14 @@ import { Injectable } from '@nestjs/common';
 import type { Page, PageQuery } from '#libs/contract/common';
 import type { ApiKey, CreateKey, NewApiKey } from '#libs/contract/keys';
 import { Database } from '#libs/db/database';
-import type { ApiKey as KeyRow } from '#libs/db/generated/client';
+import { type ApiKey as KeyRow, Prisma } from '#libs/db/generated/client';
 import { oneAtATime } from '#libs/db/one-at-a-time';
 import { newToken } from '#libs/db/tokens';
 import type { Standing } from '../auth/access.ts';
+import { keepingAWayIn } from '../auth/last-way-in.ts';
 import { pageBy, toPage } from '../http/paging.ts';
 import { Problem } from '../http/problem.ts';
+import { Settings } from '../settings.ts';
 
 // Each has a rate limit of its own.
 const MOST_KEYS = 200;
@@ -19,7 +21,10 @@ function show({ id, name, role, createdAt, expiresAt }: KeyRow): ApiKey {
 /** API keys. Those with a `tenantId` of null are platform administrators'. */
 @Injectable()
 export class KeysService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly settings: Settings,
+  ) {}
 
   async create(tenantId: string | null, { memberId }: Standing, { name, role, ttl }: CreateKey): Promise<NewApiKey> {
     const { id, token, hash } = newToken('vcmk');
@@ -37,8 +42,11 @@ export class KeysService {
     return toPage(rows.map(show), query, ({ id }) => id);
   }
 
-  async revoke(tenantId: string | null, id: string): Promise<void> {
-    const { count } = await this.database.prisma.apiKey.deleteMany({ where: { id, tenantId } });
-    if (count === 0) throw new Problem(404, `There is no key with the id "${id}".`);
+  revoke(tenantId: string | null, id: string): Promise<void> {
+    const remove = async ({ apiKey }: Prisma.TransactionClient): Promise<void> => {
+      const { count } = await apiKey.deleteMany({ where: { id, tenantId } });
+      if (count === 0) throw new Problem(404, `There is no key with the id "${id}".`);
+    };
+    return tenantId ? remove(this.database.prisma) : keepingAWayIn(this.database, this.settings, remove);
   }
 }

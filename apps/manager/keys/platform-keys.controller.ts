@@ -38,7 +38,12 @@ export class PlatformKeysController {
   }
 
   @Delete(':id')
-  @Operation({ summary: 'Revoke such a key, and the kubeconfigs that it issued', needs: 'platform', status: 204 })
+  @Operation({
+    summary: 'Revoke such a key, and the kubeconfigs that it issued',
+    needs: 'platform',
+    status: 204,
+    fails: { 409: 'It is the last way in for a platform administrator.' },
+  })
   revokePlatformKey(@Param('id') id: string): Promise<void> {
     return this.keys.revoke(null, id);
   }

@@ -27,7 +27,12 @@ export class AdministratorsController {
   }
 
   @Delete(':id')
-  @Operation({ summary: 'Remove an administrator, and end its keys and kubeconfigs', needs: 'platform', status: 204 })
+  @Operation({
+    summary: 'Remove an administrator, and end its keys and kubeconfigs',
+    needs: 'platform',
+    status: 204,
+    fails: { 409: 'It is the last way in for a platform administrator.' },
+  })
   removeAdministrator(@Param('id') id: string): Promise<void> {
     return this.members.remove(null, id);
   }

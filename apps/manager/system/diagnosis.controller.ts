@@ -1,18 +1,22 @@
 import { Controller, Get } from '@nestjs/common';
 import { diagnosis, type Diagnosis } from '#libs/contract/diagnosis';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
-import type { ClusterRecord } from '#libs/db/cluster-record';
+import { type ClusterRecord, conditionsOf } from '#libs/db/cluster-record';
+import { Database } from '#libs/db/database';
 import { NAMESPACES } from '#libs/kube/resources';
 import { describeError } from '#libs/runtime/errors';
 import { clusterIdIn } from '#libs/translate/names';
+import { IsolationService } from '../clusters/isolation.service.ts';
 import { ControlPlanes } from '../control-planes.ts';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
 import { Settings } from '../settings.ts';
 
-const troublesOf = ({ tenant, name, conditions, deletedAt }: ClusterRecord): string[] =>
-  Object.values(deletedAt ? {} : conditions).flatMap(({ message }) =>
-    message ? `${tenant?.name ?? 'pool'}/${name}: ${message}` : [],
+const GONE_BACK_SHOWN_MS = 86_400_000;
+
+const troublesOf = (record: ClusterRecord): string[] =>
+  Object.values(record.deletedAt ? {} : conditionsOf(record)).flatMap(({ message }) =>
+    message ? `${record.tenant?.name ?? 'pool'}/${record.name}: ${message}` : [],
   );
 
 @Controller('v1/diagnosis')
@@ -21,6 +25,8 @@ export class DiagnosisController {
     private readonly directory: ClusterDirectory,
     private readonly controlPlanes: ControlPlanes,
     private readonly settings: Settings,
+    private readonly database: Database,
+    private readonly isolation: IsolationService,
   ) {}
 
   @Get()
@@ -43,8 +49,21 @@ export class DiagnosisController {
     return {
       driver: this.settings.driver,
       workers,
-      troubles: this.directory.all().flatMap(troublesOf).toArray(),
+      troubles: [...(await this.ownTroubles()), ...this.directory.all().flatMap(troublesOf)],
       orphans: names.filter((name) => !this.directory.get(clusterIdIn(name) ?? '')),
     };
+  }
+
+  private async ownTroubles(): Promise<string[]> {
+    const { wentBackAt } = await this.database.prisma.installation.findFirstOrThrow({ select: { wentBackAt: true } });
+    const fault = await this.isolation.fault();
+    return [
+      ...(fault ? [`Only one tenant gets clusters, as NetworkPolicy is not shown to be enforced. ${fault}`] : []),
+      ...(wentBackAt && Date.now() - wentBackAt.getTime() < GONE_BACK_SHOWN_MS
+        ? [
+            `The database was found to be an older copy at ${wentBackAt.toISOString()}. Apply your templates and versions again.`,
+          ]
+        : []),
+    ];
   }
 }

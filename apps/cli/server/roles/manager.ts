@@ -1,4 +1,6 @@
 import { setFirstKey } from '#apps/manager/keys/first-key';
+import { Checkpoints } from '#apps/manager/recovery/checkpoints';
+import { RecordStore } from '#apps/manager/recovery/record-store';
 import { startManager } from '#apps/manager/start-manager';
 import { KubernetesDriver } from '#libs/control-plane/kubernetes/driver';
 import type { KubernetesSettings } from '#libs/control-plane/kubernetes/settings';
@@ -68,6 +70,9 @@ export async function start(replica: Replica): Promise<void> {
     cleanUp.adopt(new KubeClient(connection, guard), (opened) => opened.close());
   const [plain, host] = [connect(), connect(() => shares.requireLease())];
   const settings = await driverSettings(replica, plain);
+  const checkpoints = cleanUp.use(
+    await Checkpoints.open(database, new RecordStore(plain, database, options.namespace), common.log),
+  );
   if (process.env.VCM_ADMIN_TOKEN) await setFirstKey(database, 'environment', process.env.VCM_ADMIN_TOKEN);
 
   const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
@@ -87,11 +92,17 @@ export async function start(replica: Replica): Promise<void> {
       system,
       shares,
       workers,
+      checkpoints,
       stores: new SnapshotStores(options.snapshotStore ?? 'database', database),
       certificateMs: options.certificateSeconds * 1000,
       gitOpsInstaller: options.gitops ? plain : undefined,
       api: {
-        settings: { gatewayUrl, driver: 'kubernetes', oidc: oidcOf(options) },
+        settings: {
+          gatewayUrl,
+          driver: 'kubernetes',
+          oidc: oidcOf(options),
+          needsIsolationProbe: !options.allowOpenNetwork,
+        },
         host: options.host,
         port: options.port,
         identity,

@@ -18,7 +18,16 @@ export async function start(replica: Replica): Promise<void> {
   const servers = [(await connection()).server, process.env.DATABASE_URL ?? ''];
   const policy = await withSurroundings(await readPolicy(options.policy), servers);
   cleanUp.use(
-    await startSyncer({ ...common, shares, superConnection: connection, agentHost, agentPort, helperImage, policy }),
+    await startSyncer({
+      ...common,
+      shares,
+      superConnection: connection,
+      agentHost,
+      agentPort,
+      helperImage,
+      policy,
+      needsIsolationProbe: !options.allowOpenNetwork,
+    }),
   );
   cleanUp.use(shares).join();
 }
