@@ -47,6 +47,8 @@ async function cloneRecord(databaseUrl, id) {
      FROM "Cluster" c, generate_series(1, ${RECORDS}) n WHERE id = $1`,
     [id],
   );
+  // Clusters that were made one by one would have had their records long since.
+  while ((await sql.query('SELECT FROM "UnrecordedChange" LIMIT 1')).rowCount > 0) await sleep(1000);
   await sql.end();
 }
 

@@ -6,7 +6,7 @@ import { startSuperCluster } from '#libs/embedded/super-cluster';
 import { createLogger } from '#libs/runtime/logger';
 import { Instance } from '../support/instance.ts';
 import { Kubectl } from '../support/kubectl.ts';
-import { SimulatedNodes } from '../support/simulated-nodes.ts';
+import { ALLOW_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
 
 const NODES = 20;
 
@@ -18,7 +18,12 @@ export async function withRig(measure, flags = []) {
   const { url } = cleanUp.use(await startPostgres(join(dir, 'postgres'), log));
   const { kubeconfigPath } = cleanUp.use(await startSuperCluster(join(dir, 'super'), log));
   const plain = new Kubectl(kubeconfigPath);
-  const vcm = new Instance({ flags: [`--super-kubeconfig=${kubeconfigPath}`, ...flags], env: { DATABASE_URL: url } });
+  const vcm = new Instance({
+    flags: [`--super-kubeconfig=${kubeconfigPath}`, '--allow-open-network', ...flags],
+    policy: ALLOW_SIMULATED,
+    keepsPool: true,
+    env: { DATABASE_URL: url },
+  });
   cleanUp.defer(() => vcm.dispose());
   await vcm.start();
   const nodes = cleanUp.adopt(new SimulatedNodes(await plain.client()), (made) => made.close());

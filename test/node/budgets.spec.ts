@@ -1,12 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { CONFIG_MAPS } from '#libs/kube/resources';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { claim, container, object, pod, service } from '../support/manifests.ts';
-import { ON_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
+import { ALLOW_SIMULATED, ON_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
 
 const TEAM = '/v1/tenants/team';
 const BUDGET = {
@@ -22,12 +20,10 @@ const BUDGET = {
   configSize: '4Ki',
 };
 
-const vcm = new Instance({ flags: [] });
+const vcm = new Instance({ policy: { ...ALLOW_SIMULATED, etcdSize: '16Mi' } });
 let one, two, key, nodes;
 
 beforeAll(async () => {
-  writeFileSync(join(vcm.dir, 'policy.yaml'), 'etcdSize: 16Mi');
-  vcm.options.flags.push(`--policy=${join(vcm.dir, 'policy.yaml')}`);
   await vcm.start();
   nodes = new SimulatedNodes(await vcm.super.client());
   await nodes.add('large', { resources: { 'nvidia.com/gpu': '8' } });

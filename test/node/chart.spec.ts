@@ -170,7 +170,8 @@ describe('no harm is done by', () => {
       process.kill(pid, 'SIGKILL');
       await vcm.super.run(`delete pod ${holder} -n vcm --wait=false`);
       await burstIsDone('first');
-      expect(await syncerOfTeam()).not.toBe(holder);
+      // Its container may be started again, and do the work, before its pod is deleted.
+      await eventually(async () => expect(await syncerOfTeam()).not.toBe(holder));
       await expectShared('syncer');
     }));
 

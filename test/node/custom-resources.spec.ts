@@ -58,7 +58,7 @@ let dev;
 beforeAll(async () => {
   writeFileSync(join(vcm.dir, 'policy.yaml'), POLICY);
   vcm.options.flags = [`--policy=${join(vcm.dir, 'policy.yaml')}`];
-  await (await vcm.start()).loadToolbox();
+  await (await vcm.start()).loadToolbox('node', 'kubectl');
   dev = await vcm.createCluster('team', 'dev');
   await vcm.call('PATCH', '/v1/versions/1.34', { poolSize: 0 });
   await vcm.super.apply(object('Namespace', 'operator'), definition);

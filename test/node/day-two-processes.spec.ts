@@ -23,7 +23,7 @@ beforeAll(async () => {
   for (const name of ['kube-apiserver', 'kube-controller-manager'])
     writeFileSync(join(rig.brokenSource, name), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
   rig.vcm = await new Instance({
-    flags: [`--super-kubeconfig=${platform.super.kubeconfig}`],
+    flags: [`--super-kubeconfig=${platform.super.kubeconfig}`, '--allow-open-network'],
     env: { DATABASE_URL: platform.databaseUrl },
   }).start();
   rig.vcm.super = platform.super;

@@ -4,17 +4,19 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { claim, container, deployment, ingress, object, pod, podWithClaim, service } from '../support/manifests.ts';
-import { ON_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
+import { ALLOW_SIMULATED, ON_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
 
+const OPERATORS = { key: 'example.com/database', effect: 'NoSchedule' };
 const CONTROL_PLANE = { key: 'node-role.kubernetes.io/control-plane', effect: 'NoSchedule' };
 
-const vcm = new Instance();
+const vcm = new Instance({ policy: ALLOW_SIMULATED });
 let a, b, nodes, neighbour;
 
 beforeAll(async () => {
   await (await vcm.start()).loadToolbox();
   nodes = new SimulatedNodes(await vcm.super.client());
   await nodes.add('master', { taints: [CONTROL_PLANE] });
+  await nodes.add('database', { taints: [OPERATORS] });
   [a, b] = [await vcm.createCluster('team-a', 'dev'), await vcm.createCluster('team-b', 'dev')];
   await b.apply(claim('data'), ingress('shop', 'shop.example.com'));
   [neighbour] = await b.start(podWithClaim('keeper', 'data'));
@@ -71,11 +73,12 @@ test('with every check inside the cluster turned off, such pods still never go d
   });
 });
 
-test('neither nodeName nor a toleration gives a reserved node, and other taints can be tolerated', async () => {
+test('neither nodeName nor a toleration gives a tainted node, unless the taint is allowed', async () => {
   const { tolerations } = ON_SIMULATED;
   const attempts = {
     named: { nodeName: 'master', tolerations },
     tolerant: { ...ON_SIMULATED, tolerations: [...tolerations, { ...CONTROL_PLANE, operator: 'Exists' }] },
+    naming: { ...ON_SIMULATED, tolerations: [...tolerations, { ...OPERATORS, operator: 'Exists' }] },
     wildcard: { ...ON_SIMULATED, tolerations: [...tolerations, { operator: 'Exists' }] },
   };
   for (const [name, spec] of Object.entries(attempts)) {
@@ -83,7 +86,7 @@ test('neither nodeName nor a toleration gives a reserved node, and other taints 
     await eventually(async () => expect(await a.events(name)).toContain('untolerated taint'));
   }
   await nodes.add('worker');
-  for (const name of ['tolerant', 'wildcard']) expect((await a.ready(name)).spec.nodeName).toBe('worker');
+  for (const name of ['tolerant', 'naming', 'wildcard']) expect((await a.ready(name)).spec.nodeName).toBe('worker');
   expect((await copies('pods')).map(({ spec }) => spec.nodeName)).not.toContain('master');
 });
 

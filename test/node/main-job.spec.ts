@@ -11,7 +11,7 @@ import { claim, container, deployment, pod, podWithClaim, service } from '../sup
 import { processesIn } from '../support/processes.ts';
 
 const vcm = new Instance();
-const ownCgroup = `vcm-${digest(join(vcm.dataDir, 'super', 'node'))}`;
+const ownCgroup = `vcm-${digest(vcm.dataDir)}`;
 let dev, machineBefore;
 
 async function machineState() {
@@ -27,7 +27,7 @@ async function machineState() {
 
 beforeAll(async () => {
   machineBefore = await machineState();
-  await (await vcm.start()).loadToolbox();
+  await (await vcm.start()).loadToolbox('kubectl');
   dev = await vcm.createCluster('team-a', 'dev');
 });
 afterAll(() => vcm.dispose());

@@ -2,10 +2,10 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { claim, container, object, pod, workload } from '../support/manifests.ts';
-import { SimulatedNodes } from '../support/simulated-nodes.ts';
+import { ALLOW_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
 
 const SIMULATED = { key: 'vcm.test/simulated', operator: 'Exists' };
-const vcm = new Instance();
+const vcm = new Instance({ policy: ALLOW_SIMULATED });
 let nodes;
 
 beforeAll(async () => {

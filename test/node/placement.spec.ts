@@ -2,13 +2,13 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { container, deployment, object, pod, workload } from '../support/manifests.ts';
-import { ON_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
+import { ALLOW_SIMULATED, ON_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
 
 const ZONE = 'topology.kubernetes.io/zone';
 const HOSTNAME = 'kubernetes.io/hostname';
 const GPU_TAINT = { key: 'nvidia.com/gpu', effect: 'NoSchedule' };
 
-const vcm = new Instance();
+const vcm = new Instance({ policy: ALLOW_SIMULATED });
 let dev, neighbour, nodes;
 
 beforeAll(async () => {

@@ -7,10 +7,10 @@ import { Instance } from '../support/instance.ts';
 import { Kubectl } from '../support/kubectl.ts';
 import { claim, container, object, pod } from '../support/manifests.ts';
 import { packagedChart } from '../support/packaged-chart.ts';
-import { SimulatedNodes } from '../support/simulated-nodes.ts';
+import { ALLOW_SIMULATED, SimulatedNodes } from '../support/simulated-nodes.ts';
 
 const TEAM = '/v1/tenants/team';
-const vcm = new Instance();
+const vcm = new Instance({ policy: ALLOW_SIMULATED, keepsPool: true });
 let dev, nodes;
 
 beforeAll(async () => {

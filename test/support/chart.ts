@@ -8,6 +8,7 @@ import { eventually } from './eventually.ts';
 import { CONTROL_PLANE, VCM_IMAGE, vcmArchive } from './images.ts';
 import { Installation } from './installation.ts';
 import { object } from './manifests.ts';
+import { ALLOW_SIMULATED } from './simulated-nodes.ts';
 
 export const CHART = join(ROOT, 'deploy', 'chart');
 const NAMESPACE = 'vcm';
@@ -45,7 +46,7 @@ export class Chart extends Installation {
     const own = {
       image: VCM_IMAGE,
       controlPlane: CONTROL_PLANE,
-      policy: { podCidrs: [block.podCidr] },
+      policy: { ...ALLOW_SIMULATED, podCidrs: [block.podCidr] },
       manager: { url: this.url, service: { clusterIP: apiIp } },
       gateway: { url: `https://${gatewayIp}`, service: { type: 'ClusterIP', clusterIP: gatewayIp } },
       syncer: { helperImage: HELPER_IMAGE },

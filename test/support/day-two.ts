@@ -139,7 +139,12 @@ export function testDayTwo(rig) {
     expect(atob((await clone.get('secret password')).data.a)).toBe('hush');
     await curl(clone, 'web');
     await clone.ready('keeper');
-    expect(await clone.sh('keeper', 'ls /data; kubectl auth whoami -o name')).not.toContain('file');
+    expect(
+      await clone.sh(
+        'keeper',
+        `ls /data; cd ${TOKEN}; curl -fsS --cacert ca.crt -H "Authorization: Bearer $(cat token)" https://kubernetes.default/api`,
+      ),
+    ).not.toContain('file');
     const token = atob((await clone.get('secret legacy')).data.token);
     await clone.run(`auth whoami --token ${token}`);
     await dev.refusal(`auth whoami --token ${token}`);

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '#setup/root';
 import { attempt, output } from './command.ts';
@@ -37,13 +37,22 @@ export class Instance extends Installation {
   }
 
   command(args) {
-    const command = [process.execPath, join(ROOT, 'bin', 'vcm.js'), ...args];
+    const command = [process.execPath, join(this.options.checkout ?? ROOT, 'bin', 'vcm.js'), ...args];
     return this.options.hasNode === false ? asOrdinaryUser(command, this.dir) : command;
   }
 
   upArguments() {
     const ports = [`--port=${this.port}`, `--gateway-port=${this.gatewayPort}`];
-    return ['up', `--data-dir=${this.dataDir}`, ...ports, ...(this.options.flags ?? [])];
+    const { policy } = this.options;
+    const file = join(this.dir, 'policy.json');
+    if (policy) writeFileSync(file, JSON.stringify(policy));
+    return [
+      'up',
+      `--data-dir=${this.dataDir}`,
+      ...ports,
+      ...(policy ? [`--policy=${file}`] : []),
+      ...(this.options.flags ?? []),
+    ];
   }
 
   async start() {
@@ -77,8 +86,17 @@ export class Instance extends Installation {
     return attempt(this.command(args), { input, env: { ...this.env, ...env }, cwd: this.dir });
   }
 
-  async loadToolbox() {
-    await output(this.command(['image', 'load', await toolboxArchive()]), { env: this.env });
+  /** The first cluster comes from the pool, which is then not refilled unless the option `keepsPool` says so. */
+  async createCluster(...args) {
+    const cluster = await super.createCluster(...args);
+    if (!this.options.keepsPool && !this.hasEmptiedPool)
+      await this.request('PATCH', '/v1/versions/1.34', { poolSize: 0 });
+    this.hasEmptiedPool = true;
+    return cluster;
+  }
+
+  async loadToolbox(...more) {
+    await output(this.command(['image', 'load', await toolboxArchive(...more)]), { env: this.env });
     return this;
   }
 }

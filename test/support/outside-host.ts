@@ -11,7 +11,7 @@ export const LINK_LOCAL = '169.254.77.2';
 
 const SERVER = `require('node:http').createServer((_, response) => response.end('outside')).listen(8080, () => console.log('up'))`;
 
-/** Stands for the world beyond this machine: a web server in a network namespace of its own. Resolves to its end. */
+/** Stands for the world beyond this machine: a web server in a network namespace of its own. Resolves to its end, which has its `pid`. */
 export async function startOutsideHost() {
   const server = spawn('unshare', ['--net', 'setpriv', '--pdeathsig=KILL', process.execPath, '-e', SERVER]);
   await once(server.stdout, 'data');
@@ -34,8 +34,9 @@ export async function startOutsideHost() {
       'route add default dev inside',
     ],
   );
-  return async () => {
+  const stop = async () => {
     await output(['ip', 'link', 'delete', 'outside']);
     server.kill();
   };
+  return Object.assign(stop, { pid: server.pid });
 }

@@ -14,6 +14,7 @@ import { CONTROL_PLANE, controlPlaneArchives } from './images.ts';
 import { Instance } from './instance.ts';
 import { Kubectl } from './kubectl.ts';
 import { processesOfContainer } from './processes.ts';
+import { ALLOW_SIMULATED } from './simulated-nodes.ts';
 import { toolboxArchive } from './toolbox.ts';
 
 const log = createLogger('error');
@@ -23,7 +24,7 @@ export class Platform {
   readonly dir = mkdtempSync(join(tmpdir(), 'vcm-test-'));
   readonly cleanUp = new AsyncDisposableStack();
 
-  async start(releases = [DEFAULT_RELEASE]) {
+  async start(releases = [DEFAULT_RELEASE], tools = []) {
     const [embedded, archives] = await Promise.all([
       startSuperCluster(join(this.dir, 'super'), log),
       controlPlaneArchives(...releases),
@@ -31,7 +32,7 @@ export class Platform {
     ]);
     this.block = this.cleanUp.use(embedded).block;
     this.super = new Kubectl(embedded.kubeconfigPath);
-    await this.load(...archives, await toolboxArchive());
+    await this.load(...archives, await toolboxArchive(...tools));
     const relay = createServer((socket) =>
       splice(socket, connect(Number(new URL(this.postgres.url).port), '127.0.0.1')),
     );
@@ -58,10 +59,15 @@ export class Platform {
 
   /** A `vcm up` that runs control planes as pods here. */
   instance({ flags = [], env = {}, controlPlane = {}, kubeconfig = this.super.kubeconfig } = {}) {
-    const vcm = new Instance({ env });
+    const vcm = new Instance({ env, policy: ALLOW_SIMULATED });
     const file = join(vcm.dir, 'control-plane.json');
     writeFileSync(file, JSON.stringify({ ...CONTROL_PLANE, ...controlPlane }));
-    const own = [`--control-plane=${file}`, `--agent-port=${vcm.port + 1000}`, `--super-kubeconfig=${kubeconfig}`];
+    const own = [
+      `--control-plane=${file}`,
+      `--agent-port=${vcm.port + 1000}`,
+      `--super-kubeconfig=${kubeconfig}`,
+      '--allow-open-network',
+    ];
     vcm.options.flags = ['--driver=kubernetes', `--advertise-address=${this.block.hostIp}`, ...own, ...flags];
     this.cleanUp.defer(() => vcm.dispose());
     return Object.assign(vcm, { super: this.super });

@@ -5,6 +5,9 @@ import { NODES, PODS } from '#libs/kube/resources';
 
 const SIMULATED = 'vcm.test/simulated';
 
+/** The policy that lets tenants' pods onto them. */
+export const ALLOW_SIMULATED = { allowedTaints: [SIMULATED] };
+
 /** The part of a pod's spec that sends it to a simulated node. */
 export const ON_SIMULATED = {
   nodeSelector: { [SIMULATED]: 'true' },

@@ -5,12 +5,12 @@ import { ROOT } from '#setup/root';
 
 export const TOOLBOX = 'vcm.test/toolbox:1';
 
-/** An image of busybox, curl, node and kubectl, built once from this machine's own. */
-export async function toolboxArchive() {
-  const archive = join(ROOT, 'node_modules', '.cache', 'toolbox.tar');
+/** An image of busybox, curl and `more` of this machine's programs, built once. Large ones take seconds to load. */
+export async function toolboxArchive(...more) {
+  const archive = join(ROOT, 'node_modules', '.cache', `${['toolbox', 'curl', ...more].join('-')}.tar`);
   mkdirSync(dirname(archive), { recursive: true });
   if (!existsSync(archive)) {
-    await buildImage(archive, { name: TOOLBOX, command: ['sh'], programs: ['curl', 'node', 'kubectl'] });
+    await buildImage(archive, { name: TOOLBOX, command: ['sh'], programs: ['curl', ...more] });
   }
   return archive;
 }

@@ -8,11 +8,12 @@ import { Instance } from './instance.ts';
 import { Platform } from './platform.ts';
 import { TOOLBOX } from './toolbox.ts';
 
+const TOOLS = ['node', 'kubectl'];
 const [command, ...args] = process.argv.slice(2);
 const owner = process.env.VCM_DRIVER === 'process' ? new Instance() : new Platform();
 try {
-  await owner.start();
-  const vcm = await (owner instanceof Platform ? new Chart(owner).install() : owner.loadToolbox());
+  await owner.start(undefined, TOOLS);
+  const vcm = await (owner instanceof Platform ? new Chart(owner).install() : owner.loadToolbox(...TOOLS));
   const { kubeconfig } = await vcm.createCluster('team', 'dev');
   const env = { ...process.env, KUBECONFIG: kubeconfig, IMAGE: TOOLBOX };
   const [code] = await once(spawn(command, args, { env, stdio: 'inherit' }), 'exit');
