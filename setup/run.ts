@@ -9,6 +9,16 @@ const command = process.argv.slice(2);
 if (command.length > 0) {
   process.env.PATH = [programPath(KUBECTL), programPath(HELM), process.env.PATH, '/usr/sbin'].join(delimiter);
   const asUser = isRoot ? [] : ['--user', '--map-current-user', '--keep-caps'];
-  const isolated = ['unshare', ...asUser, '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...command];
+  const isolated = [
+    'unshare',
+    ...asUser,
+    '--net',
+    '--mount',
+    'sh',
+    '-c',
+    'ip link set lo up && exec "$@"',
+    'sh',
+    ...command,
+  ];
   process.execve?.('/usr/bin/env', ['env', ...isolated]);
 }

@@ -13,6 +13,7 @@ export const NODE_PACKAGES: Packages = {
   busybox: () => isOnPath('busybox'),
   containerd: () => isOnPath('containerd'),
   'containernetworking-plugins': () => findCniDir() !== undefined,
+  e2fsprogs: () => isOnPath('mkfs.ext4'),
   iproute2: () => isOnPath('ip'),
   nftables: () => isOnPath('nft'),
   slirp4netns: () => isOnPath('slirp4netns'),
@@ -21,6 +22,7 @@ export const NODE_PACKAGES: Packages = {
 export const TEST_PACKAGES: Packages = {
   chromium: () => isOnPath('chromium'),
   curl: () => isOnPath('curl'),
+  'docker-registry': () => isOnPath('docker-registry'),
   'python3-kubernetes': () => existsSync('/usr/lib/python3/dist-packages/kubernetes'),
 };
 
