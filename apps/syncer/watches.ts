@@ -1,6 +1,6 @@
 import type { Amounts } from '#libs/contract/budgets';
 import type { Claim, ConfigMap, EndpointSlice, Ingress, KubeObject, Namespace, Volume } from '#libs/kube/objects';
-import type { NetworkPolicy, Node, Pod, Secret, Service } from '#libs/kube/objects';
+import type { LimitRange, NetworkPolicy, Node, Pod, Secret, Service } from '#libs/kube/objects';
 import type { ReflectorOptions } from '#libs/kube/reflector';
 import * as kube from '#libs/kube/resources';
 import { withoutContent } from '#libs/translate/config';
@@ -33,6 +33,7 @@ export const VIRTUAL_NODES: Watch<Node> = { resource: kube.NODES };
 export const REAL_NODES: Watch<Node> = { resource: kube.NODES, keep: nodeFacts };
 export const TENANT_VOLUMES: Watch<Volume> = { resource: kube.VOLUMES };
 export const REAL_VOLUMES: Watch<Volume> = { resource: kube.VOLUMES };
+export const REAL_LIMIT_RANGES: Watch<LimitRange> = { resource: kube.LIMIT_RANGES };
 export const NETWORK_POLICIES: Watch<NetworkPolicy> = { resource: kube.NETWORK_POLICIES };
 
 // The super cluster makes its own slices for selectors. Hand-written Endpoints arrive here as mirrored slices.

@@ -37,6 +37,7 @@ export type Ingress = WithSpec<k8s.V1Ingress>;
 export type IngressClass = Named<k8s.V1IngressClass>;
 export type Lease = WithSpec<k8s.V1Lease>;
 export type MutatingWebhooks = Named<k8s.V1MutatingWebhookConfiguration>;
+export type LimitRange = WithSpec<k8s.V1LimitRange>;
 export type Namespace = Named<k8s.V1Namespace>;
 export type NetworkPolicy = WithSpec<k8s.V1NetworkPolicy>;
 export type Node = Named<k8s.V1Node>;

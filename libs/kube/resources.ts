@@ -60,6 +60,7 @@ export const MUTATING_WEBHOOKS = resource<objects.MutatingWebhooks>(
   'MutatingWebhookConfiguration',
   'mutatingwebhookconfigurations',
 );
+export const LIMIT_RANGES = resource<objects.LimitRange>('v1', 'LimitRange', 'limitranges');
 export const NAMESPACES = resource<objects.Namespace>('v1', 'Namespace', 'namespaces');
 export const NETWORK_POLICIES = resource<objects.NetworkPolicy>(NETWORKING, 'NetworkPolicy', 'networkpolicies');
 export const NODES = resource<objects.Node>('v1', 'Node', 'nodes');

@@ -272,6 +272,9 @@ test('a delete is confirmed by name, and a manager that has gone is reported', a
   await eventually(async () => expect((await vcm.request('GET', `/v1${PAGE}`)).status).toBe(404), 120);
   await user.sees('No clusters yet');
   await user.act('Delete tenant', { 'Type payments to confirm': 'payments' });
+  await user.sees(/still has \d+ snapshots?, which would be destroyed/);
+  await user.dialog.getByLabel('Also destroy its snapshots').check();
+  await user.button('Delete tenant', user.dialog).click();
   await user.sees('Start with a tenant');
   await vcm.stop();
   await user.follow('Administrators');

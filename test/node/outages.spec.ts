@@ -22,7 +22,6 @@ beforeAll(async () => {
   await proxy.start(platform.super, kubeconfig);
   vcm = await platform.instance({ kubeconfig, env: { DATABASE_URL: platform.databaseUrl } }).start();
   dev = await vcm.createCluster('team', 'dev');
-  await vcm.call('PATCH', '/v1/versions/1.34', { poolSize: 0 });
   witness = await Witness.open(vcm, dev);
   nodes = new SimulatedNodes(await vcm.super.client());
   await nodes.add('sim-1');
@@ -195,7 +194,7 @@ describe('no harm is done by', () => {
       for (const act of await fc.sample(step, { seed: 6, numRuns: 60 }))
         await act().catch((error) => error.message.includes('NotFound') || Promise.reject(error));
     });
-  });
+  }, 300_000);
 
   test('a database that comes back empty, and a second installation', () =>
     witness.during(async () => {

@@ -58,7 +58,9 @@ export class Instance extends Installation {
   async start() {
     const [command, ...args] = this.command(this.upArguments());
     const from = this.log.length;
-    this.child = spawn('setpriv', ['--pdeathsig=KILL', command, ...args], { env: { ...process.env, ...this.env } });
+    // The kernel shares busy processors out by session. In the tests' own, all servers together would get one share.
+    const options = { env: { ...process.env, ...this.env }, detached: true };
+    this.child = spawn('setpriv', ['--pdeathsig=KILL', command, ...args], options);
     await new Promise((resolve, reject) => {
       const hear = (text) => (this.log += text).includes('vcm is up', from) && resolve();
       this.child.stdout.on('data', hear);

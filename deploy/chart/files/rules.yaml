@@ -36,7 +36,7 @@ syncer:
     - { apiGroups: [''], resources: [serviceaccounts], verbs: [create] }
     - { apiGroups: [''], resources: [persistentvolumes], verbs: [patch] }
     - { apiGroups: [''], resources: [endpoints], verbs: [get, delete] }
-    - { apiGroups: [''], resources: [nodes, persistentvolumes, events], verbs: &read [get, list, watch] }
+    - { apiGroups: [''], resources: [nodes, persistentvolumes, limitranges, events], verbs: &read [get, list, watch] }
     - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: *read }
     - { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: *read }
     - { apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: *read }

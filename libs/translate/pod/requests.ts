@@ -1,4 +1,4 @@
-import type { Container, Pod } from '#libs/kube/objects';
+import type { Container, LimitRange, Pod } from '#libs/kube/objects';
 import { parseQuantity } from '#libs/kube/quantity';
 import type { Policy } from '../policy.ts';
 import type { PodStep } from './step.ts';
@@ -18,11 +18,16 @@ export const withDefaultRequests: PodStep = ({ spec }, _source, { policy }) => {
   }
 };
 
-/** For a new copy alone, since a running pod's limits can hardly change. A request that is higher is the limit. */
-export function withDefaultLimits(copy: Pod, { defaultLimits }: Policy): Pod {
+/**
+ * For a new copy alone, since a running pod's limits can hardly change. A request that is higher is the limit. The
+ * defaults in the operator's `ranges` go before ours.
+ */
+export function withDefaultLimits(copy: Pod, { defaultLimits }: Policy, ranges: LimitRange[] = []): Pod {
+  const operators = ranges.flatMap(({ spec }) => spec.limits).flatMap((each) => Object.keys(each.default ?? {}));
+  const ours = Object.entries(defaultLimits).filter(([name]) => !operators.includes(name));
   const limited = (container: Container): Container => {
     const [requests, limits] = [{ ...container.resources?.requests }, { ...container.resources?.limits }];
-    for (const [name, amount] of Object.entries(defaultLimits)) {
+    for (const [name, amount] of ours) {
       if (isStated(limits[name]) || isStated(copy.spec.resources?.limits?.[name])) continue;
       const asked = [amount, requests[name] ?? '0', copy.spec.resources?.requests?.[name] ?? '0'];
       limits[name] = asked.reduce((most, each) => (parseQuantity(each) > parseQuantity(most) ? each : most));

@@ -1,6 +1,7 @@
 import { hasStatus } from '#libs/kube/kube-error';
 import { keyOf, type Pod } from '#libs/kube/objects';
 import { PODS } from '#libs/kube/resources';
+import { byNamespace } from '#libs/kube/store';
 import { originUid } from '#libs/translate/metadata';
 import { ephemeralClaimName, linksNameOf } from '#libs/translate/pod/references';
 import { withDefaultLimits } from '#libs/translate/pod/requests';
@@ -55,8 +56,9 @@ export async function createCopy(sync: PodSync, pod: Pod): Promise<void> {
     const wanted = sync.translate(pod);
     await sync.withinBudget(pod, wanted, undefined, async () => {
       await sendPrerequisites(sync, pod, wanted);
+      const ranges = sync.limitRanges.by(byNamespace, wanted.metadata.namespace ?? '');
       const created = await session.host
-        .create(PODS, withDefaultLimits(newCopy(wanted), session.scope.policy))
+        .create(PODS, withDefaultLimits(newCopy(wanted), session.scope.policy, ranges))
         .catch(async (error: unknown) => {
           if (hasStatus(error, 409)) await requireFreeName(session, copies.reflector, wanted);
           return asRefusal(session, pod.metadata.namespace)(error);

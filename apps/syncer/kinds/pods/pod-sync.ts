@@ -1,4 +1,4 @@
-import { keyOf, type Node, type Pod, type PodStatus } from '#libs/kube/objects';
+import { keyOf, type LimitRange, type Node, type Pod, type PodStatus } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';
 import { byNamespace, type Indexer } from '#libs/kube/store';
 import { equivalent } from '#libs/translate/compare';
@@ -11,7 +11,7 @@ import type { Copies } from '../../copies.ts';
 import type { Enqueue } from '../../kind.ts';
 import { nodeHider } from '../../node-view.ts';
 import type { Session } from '../../session.ts';
-import { NETWORK_POLICIES, POD_COPIES, TENANT_PODS, VIRTUAL_NODES } from '../../watches.ts';
+import { NETWORK_POLICIES, POD_COPIES, REAL_LIMIT_RANGES, TENANT_PODS, VIRTUAL_NODES } from '../../watches.ts';
 import { PRIORITY, RUNTIME } from '../classes.ts';
 import { SchedulerShare } from './scheduler-share.ts';
 
@@ -22,6 +22,7 @@ export class PodSync {
   readonly pods: Reflector<Pod>;
   readonly copies: Copies<Pod>;
   readonly vNodes: Reflector<Node>;
+  readonly limitRanges: Reflector<LimitRange>;
   readonly schedulerShare: SchedulerShare;
   readonly hideNodes: ((message: string) => string) | undefined;
   readonly translate: (pod: Pod) => Pod;
@@ -33,6 +34,7 @@ export class PodSync {
     this.pods = session.watch(TENANT_PODS);
     this.copies = session.copies(POD_COPIES);
     this.vNodes = session.watch(VIRTUAL_NODES);
+    this.limitRanges = session.shared(REAL_LIMIT_RANGES);
     this.schedulerShare = new SchedulerShare(session, enqueue);
     this.hideNodes = nodeHider(session);
     const priorities = session.shared(PRIORITY.offered);
