@@ -72,9 +72,11 @@ export class Installation {
   /** Resolves to kubectl for a Running cluster, with its `id`, its REST `path` and `superName(namespace)`. */
   async createCluster(tenant, name, fields = {}, key = this.adminKey) {
     await this.request('POST', '/v1/tenants', { name: tenant });
-    const cluster = await this.call('POST', `/v1/tenants/${tenant}/clusters?wait=90`, { name, ...fields }, key);
-    if (cluster.phase !== 'Running') throw new Error(`Not Running: ${JSON.stringify(cluster)}\n${this.log}`);
+    await this.call('POST', `/v1/tenants/${tenant}/clusters`, { name, ...fields }, key);
+    await this.afterCreating?.();
     const path = `/v1/tenants/${tenant}/clusters/${name}`;
+    const cluster = await this.call('GET', `${path}?wait=90`, undefined, key);
+    if (cluster.phase !== 'Running') throw new Error(`Not Running: ${JSON.stringify(cluster)}\n${this.log}`);
     const superName = (namespace = 'default') => `vc-${cluster.id}-${namespace}`;
     return Object.assign(await this.kubectlFor(path, {}, key), { id: cluster.id, path, superName });
   }

@@ -89,12 +89,10 @@ export class Instance extends Installation {
   }
 
   /** The first cluster comes from the pool, which is then not refilled unless the option `keepsPool` says so. */
-  async createCluster(...args) {
-    const cluster = await super.createCluster(...args);
-    if (!this.options.keepsPool && !this.hasEmptiedPool)
-      await this.request('PATCH', '/v1/versions/1.34', { poolSize: 0 });
+  async afterCreating() {
+    if (this.options.keepsPool || this.hasEmptiedPool) return;
     this.hasEmptiedPool = true;
-    return cluster;
+    await this.request('PATCH', '/v1/versions/1.34', { poolSize: 0 });
   }
 
   async loadToolbox(...more) {

@@ -1,6 +1,7 @@
 import sequencer from '@jest/test-sequencer';
 
-const SLOWEST_FIRST = ['/chart.', '/outages.', '/day-two', '/snapshots.', '/sleep.', '/cli.', '/e2e/', '/node/', '/'];
+const SLOW = 'chart outages day-two-pods day-two-processes snapshots pod-driver openapi placement sleep console upkeep';
+const SLOWEST_FIRST = [...SLOW.split(' ').map((name) => `/${name}.spec`), '/test/node/', '/test/e2e/', '/'];
 const rankOf = ({ path }) => SLOWEST_FIRST.findIndex((part) => path.includes(part));
 
 /** So that the workers end together. */
