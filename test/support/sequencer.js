@@ -1,14 +1,27 @@
 import sequencer from '@jest/test-sequencer';
 
-const SLOW = 'chart outages day-two-pods day-two-processes snapshots pod-driver openapi placement sleep console upkeep';
-const SLOWEST_FIRST = [...SLOW.split(' ').map((name) => `/${name}.spec`), '/test/node/', '/test/e2e/', '/'];
+const named = (names) => names.split(' ').map((name) => `/${name}.spec`);
+
+// Each of these keeps dozens of programs busy for as long as it runs. Side by side they starve each other.
+const HEAVY = named('chart outages day-two-pods day-two-processes pod-driver');
+const FILES_APART = 7;
+// So that the workers end together.
+const SLOWEST_FIRST = [
+  ...named('snapshots openapi placement sleep console upkeep super-admission'),
+  '/test/node/',
+  '/test/e2e/',
+  '/',
+];
+
 const rankOf = ({ path }) => SLOWEST_FIRST.findIndex((part) => path.includes(part));
 
-/** So that the workers end together. */
-export default class SlowestFirst extends (sequencer.default ?? sequencer) {
+export default class HeavyApart extends (sequencer.default ?? sequencer) {
   sort(tests) {
     // The only file to run is run in this process, and must start the real Node.
     if (tests.length === 1) process.execPath = process.env.VCM_TEST_NODE;
-    return tests.toSorted((one, other) => rankOf(one) - rankOf(other));
+    const heavy = HEAVY.flatMap((part) => tests.filter(({ path }) => path.includes(part)));
+    const order = tests.filter((each) => !heavy.includes(each)).sort((one, other) => rankOf(one) - rankOf(other));
+    for (const [index, each] of heavy.entries()) order.splice(index * FILES_APART, 0, each);
+    return order;
   }
 }

@@ -56,14 +56,14 @@ export class Witness {
     for (let number = 0; !signal.aborted; number++) {
       const name = `w-${Date.now().toString(36)}`;
       const [resource, object] =
-        number % 20 === 9
+        number % 30 === 5
           ? [SERVICES, service(`default/${name}`)]
           : [CONFIG_MAPS, { metadata: { name, namespace: 'default' } }];
       await this.tenant.create(resource, object).then(
         ({ metadata }) => this.acknowledged.push(metadata.uid),
         (error) => this.failures.push(`${resource.kind}: ${error.message}`),
       );
-      await sleep(150);
+      await sleep(250);
     }
   }
 
