@@ -2,12 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, open, type FileHandle } from 'node:fs/promises';
-import { isKnownKey, setFirstKey } from '#apps/manager/keys/first-key';
+import { isKnownKey, setEnvironmentKey, setFirstKey } from '#apps/manager/keys/first-key';
 import type { Database } from '#libs/db/database';
 import { requireNoClusters } from '#libs/db/installation';
 import { newToken } from '#libs/db/tokens';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { writePrivateFile } from '#libs/runtime/files';
+import type { Logger } from '#libs/runtime/logger';
 import { layoutOf, readValue } from '../local-instance.ts';
 import { checkedMasterKey } from '../server/checks.ts';
 
@@ -51,9 +52,9 @@ export async function requireSameInstallation(dataDir: string, { installation, p
   await writePrivateFile(path, `${installation.id}\n`);
 }
 
-export async function ensureAdministrator(dataDir: string, database: Database): Promise<void> {
+export async function ensureAdministrator(dataDir: string, database: Database, log: Logger): Promise<void> {
   const given = process.env.VCM_ADMIN_TOKEN;
-  if (given) return setFirstKey(database, 'environment', given);
+  if (given) return setEnvironmentKey(database, given, log);
   const saved = await readValue(layoutOf(dataDir).token);
   if (saved && (await isKnownKey(database, saved))) return;
   const { token } = newToken('vcmk');

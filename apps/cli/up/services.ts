@@ -43,7 +43,7 @@ export async function startServices(
   const host = cleanUp.adopt(new KubeClient(superCluster.connection), (client) => client.close());
   await requireOwnClusters(database, host, options.driver);
   const checkpoints = cleanUp.use(await Checkpoints.open(database, new RecordStore(host, database), log));
-  await ensureAdministrator(options.dataDir, database);
+  await ensureAdministrator(options.dataDir, database, log);
   const needsIsolationProbe = !superCluster.block && !options.allowOpenNetwork;
   if (!inPods) await forgetLaunches(database);
   const common = { ...(await openCommon(database, options, log, cleanUp)), shares: EVERYTHING };

@@ -10,6 +10,7 @@ import { keepingAWayIn } from '../auth/last-way-in.ts';
 import { pageBy, toPage } from '../http/paging.ts';
 import { Problem } from '../http/problem.ts';
 import { Settings } from '../settings.ts';
+import { barEnvironmentKey, ENVIRONMENT } from './first-key.ts';
 
 // Each has a rate limit of its own.
 const MOST_KEYS = 200;
@@ -43,8 +44,9 @@ export class KeysService {
   }
 
   revoke(tenantId: string | null, id: string): Promise<void> {
-    const remove = async ({ apiKey }: Prisma.TransactionClient): Promise<void> => {
-      const { count } = await apiKey.deleteMany({ where: { id, tenantId } });
+    const remove = async (transaction: Prisma.TransactionClient): Promise<void> => {
+      if (!tenantId && id === ENVIRONMENT) await barEnvironmentKey(transaction);
+      const { count } = await transaction.apiKey.deleteMany({ where: { id, tenantId } });
       if (count === 0) throw new Problem(404, `There is no key with the id "${id}".`);
     };
     return tenantId ? remove(this.database.prisma) : keepingAWayIn(this.database, this.settings, remove);

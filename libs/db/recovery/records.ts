@@ -10,6 +10,10 @@ export interface AccessRecord {
   roles: Record<string, Role>;
 }
 
+export interface PlatformRecord extends AccessRecord {
+  revokedTokens: string[];
+}
+
 export interface TenantRecord extends AccessRecord {
   row: Tenant;
 }
@@ -17,7 +21,8 @@ export interface TenantRecord extends AccessRecord {
 export interface RecordedCluster {
   row: {
     id: string;
-    tenantId: string;
+    /** Null for a member of the pool. */
+    tenantId: string | null;
     name: string;
     versionName: string;
     release: string;
@@ -48,7 +53,7 @@ async function accessOf({ apiKey, member }: Prisma.TransactionClient, tenantId: 
 
 async function clusterOf(transaction: Prisma.TransactionClient, id: string): Promise<RecordedCluster | undefined> {
   const [found] = await transaction.$queryRaw<Pick<RecordedCluster, 'row'>[]>`
-    SELECT to_jsonb(c) AS row FROM (SELECT id, ${CLUSTER_COLUMNS} FROM "Cluster" WHERE id = ${id} AND "tenantId" IS NOT NULL) c`;
+    SELECT to_jsonb(c) AS row FROM (SELECT id, ${CLUSTER_COLUMNS} FROM "Cluster" WHERE id = ${id}) c`;
   if (!found) return undefined;
   const credentials = await transaction.credential.findMany({
     where: { clusterId: id },
@@ -63,9 +68,12 @@ async function clusterOf(transaction: Prisma.TransactionClient, id: string): Pro
 export async function recordOf(
   transaction: Prisma.TransactionClient,
   subject: string,
-): Promise<AccessRecord | TenantRecord | RecordedCluster | Snapshot | undefined> {
+): Promise<PlatformRecord | TenantRecord | RecordedCluster | Snapshot | undefined> {
   const [kind, id = ''] = subject.split('-');
-  if (kind === PLATFORM) return accessOf(transaction, null);
+  if (kind === PLATFORM) {
+    const { revokedTokens } = await transaction.installation.findFirstOrThrow({ select: { revokedTokens: true } });
+    return { revokedTokens, ...(await accessOf(transaction, null)) };
+  }
   if (kind === 'cluster') return clusterOf(transaction, id);
   // A snapshot that is stored in the database goes back with it.
   if (kind === 'snapshot')

@@ -1,5 +1,12 @@
 import { Prisma, type Snapshot } from '../generated/client.ts';
-import { CLUSTER_COLUMNS, PLATFORM, type AccessRecord, type RecordedCluster, type TenantRecord } from './records.ts';
+import {
+  CLUSTER_COLUMNS,
+  PLATFORM,
+  type AccessRecord,
+  type PlatformRecord,
+  type RecordedCluster,
+  type TenantRecord,
+} from './records.ts';
 
 type Transaction = Prisma.TransactionClient;
 
@@ -32,10 +39,12 @@ async function restoreTenant(transaction: Transaction, { row }: TenantRecord): P
 /** Resolves to false without its template, which may be all that keeps its pods in a sandbox. */
 async function restoreCluster(transaction: Transaction, { row }: RecordedCluster): Promise<boolean> {
   const { id, tenantId, name, versionName, release, source, keys } = row;
-  const hasTenant = await transaction.tenant.count({ where: { id: tenantId } });
+  const hasTenant = !tenantId || (await transaction.tenant.count({ where: { id: tenantId } }));
   if (!hasTenant || !(await hasTemplate(transaction, row.templateName))) return false;
   await transaction.clusterVersion.createMany({ data: { name: versionName, release, source }, skipDuplicates: true });
   await transaction.cluster.createMany({ data: { id, name: id, versionName, release, keys }, skipDuplicates: true });
+  // A member of the pool needs a row only to be torn down.
+  if (!tenantId) return false;
   await transaction.$executeRaw`UPDATE "Cluster" SET name = id WHERE "tenantId" = ${tenantId} AND name = ${name} AND id <> ${id}`;
   await transaction.$executeRaw`
     UPDATE "Cluster" c SET (${CLUSTER_COLUMNS}) = (SELECT ${CLUSTER_COLUMNS} FROM jsonb_populate_record(c, ${JSON.stringify(row)}::jsonb))
@@ -64,7 +73,9 @@ async function callOffPlans(transaction: Transaction, restored: string[]): Promi
 export async function rollForward(transaction: Transaction, records: Map<string, unknown>): Promise<void> {
   const all = <T>(kind: string): T[] =>
     [...records].flatMap(([subject, record]) => (subject.startsWith(`${kind}-`) ? [record as T] : []));
-  await revokeUnlisted(transaction, null, (records.get(PLATFORM) as AccessRecord | undefined) ?? NO_ACCESS);
+  const platform = records.get(PLATFORM) as PlatformRecord | undefined;
+  await revokeUnlisted(transaction, null, platform ?? NO_ACCESS);
+  if (platform) await transaction.installation.updateMany({ data: { revokedTokens: platform.revokedTokens } });
   await transaction.tenant.updateMany({ data: { namespaces: [] } });
   for (const record of all<TenantRecord>('tenant')) await restoreTenant(transaction, record);
   for (const { id } of await transaction.tenant.findMany({ select: { id: true } }))

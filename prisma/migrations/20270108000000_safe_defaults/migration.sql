@@ -7,6 +7,7 @@ ALTER TABLE "Cluster" ADD "applied" TEXT[] DEFAULT '{}', ADD "fromSnapshot" TEXT
 ALTER TABLE "Installation"
   ADD "appliedPrices" TEXT[] DEFAULT '{}',
   ADD "isolation" JSONB,
+  ADD "revokedTokens" TEXT[] DEFAULT '{}',
   ADD "checkpoint" INTEGER NOT NULL DEFAULT 0,
   ADD "checkedTable" TEXT,
   ADD "wentBackAt" TIMESTAMPTZ(3);

@@ -1,4 +1,4 @@
-import { setFirstKey } from '#apps/manager/keys/first-key';
+import { setEnvironmentKey } from '#apps/manager/keys/first-key';
 import { Checkpoints } from '#apps/manager/recovery/checkpoints';
 import { RecordStore } from '#apps/manager/recovery/record-store';
 import { startManager } from '#apps/manager/start-manager';
@@ -73,7 +73,7 @@ export async function start(replica: Replica): Promise<void> {
   const checkpoints = cleanUp.use(
     await Checkpoints.open(database, new RecordStore(plain, database, options.namespace), common.log),
   );
-  if (process.env.VCM_ADMIN_TOKEN) await setFirstKey(database, 'environment', process.env.VCM_ADMIN_TOKEN);
+  if (process.env.VCM_ADMIN_TOKEN) await setEnvironmentKey(database, process.env.VCM_ADMIN_TOKEN, common.log);
 
   const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
   const driver = new KubernetesDriver(system, settings);
