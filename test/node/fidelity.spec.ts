@@ -68,6 +68,13 @@ test('what the tenant writes to a load balancer’s status and to the default cl
   await sleep(2000);
   expect(await dev.get('service balanced')).toMatchObject(address);
   expect(await dev.run('get storageclass')).not.toContain('(default)');
+
+  const sentDown = () => vcm.super.names(`persistentvolumeclaims -n ${dev.superName()}`);
+  await dev.apply(claim('classless'));
+  await eventually(async () => expect(await dev.events('classless')).toContain('Name a StorageClass'));
+  expect(await sentDown()).not.toContain('classless');
+  await dev.run('annotate --overwrite storageclass standard storageclass.kubernetes.io/is-default-class=true');
+  await eventually(async () => expect(await sentDown()).toContain('classless'));
 });
 
 test('the default token is extended as an API server’s is, and one with a tight mode is readable', async () => {

@@ -16,9 +16,13 @@ const byPhase: Indexer<Claim> = ({ status }) => [status?.phase ?? ''];
 
 export function storageOffer(session: Session, claim: Claim): StorageOffer {
   const [offered, own] = [session.shared(STORAGE.offered), new OwnVolumes(session)];
+  const mirrors = session.watch(STORAGE.all);
   return {
     classes: [...offered.keys()],
-    hasDefault: offered.values().some(isDefaultClass),
+    // The tenant may have turned the default off.
+    hasDefault: offered
+      .values()
+      .some((real) => isDefaultClass(real) && isDefaultClass(mirrors.get(real.metadata.name) ?? real)),
     reserved: own.reservedFor(claim),
     isOwnVolume: (name) => own.get(name) !== undefined,
   };
@@ -31,7 +35,9 @@ export const claims = copiedKind(CLAIMS, (session, enqueue) => {
   session.watch(TENANT_VOLUMES).onChange(({ status }, { current }) => {
     if (current && status?.phase === 'Available') for (const key of sources.keysBy(byPhase, 'Pending')) enqueue(key);
   });
-  session.shared(STORAGE.offered, () => sources.keys().forEach((key) => enqueue(key)));
+  const revisitAll = (): void => sources.keys().forEach((key) => enqueue(key));
+  session.shared(STORAGE.offered, revisitAll);
+  session.watch(STORAGE.all).onChange(revisitAll);
 
   async function showBinding(source: Claim, { spec: { volumeName, storageClassName } }: Claim): Promise<Claim> {
     if (!volumeName || (source.spec.volumeName && source.metadata.annotations?.['pv.kubernetes.io/bind-completed']))
