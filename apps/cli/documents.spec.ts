@@ -43,4 +43,9 @@ test.each([
   [/no document/, ''],
 ])('a file is refused with %s', (message, content) => expect(read(content)).rejects.toThrow(message));
 
+test('a snapshot may be named as lists show it', async () => {
+  const [{ body }] = await read('{kind: Cluster, tenant: team, name: dev, fromSnapshot: team/abc}');
+  expect(body).toEqual({ fromSnapshot: 'abc' });
+});
+
 test("a patch's version stays text", () => expect(parseFields('version: 1.30')).toEqual({ version: '1.30' }));

@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { isScalar, parseAllDocuments, parseDocument, visit, type Document } from 'yaml';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { valueOfDocument } from '#libs/runtime/yaml';
+import { snapshotId } from './cluster-name.ts';
 import { EXIT, Failure } from './exit-codes.ts';
 import { itemPath, typeNamed, type Item } from './resource-types.ts';
 import { decodeText, withPlainLineBreaks } from './user-files.ts';
@@ -61,6 +62,7 @@ async function describe({ kind, ...fields }: Item, dir: string): Promise<Describ
 
   const parts = type.naming.map((field) => fields[field] as string);
   const body = Object.fromEntries(Object.entries(fields).filter(([field]) => !type.naming.includes(field)));
+  if (typeof body.fromSnapshot === 'string') body.fromSnapshot = snapshotId(body.fromSnapshot, String(parts[0]));
   return {
     kind,
     name: `${type.singular} ${parts.join('/')}`,

@@ -34,6 +34,12 @@ test('a file gets what it says, a second apply changes nothing, and no limit is 
   );
 });
 
+test('an amount that leaves its default is said, unless the object is new', () => {
+  const said = { protect: false, quota: { cpu: 4 } };
+  expect(mergeApplied({}, [], said, RULES).notices).toEqual(['quota.cpu is now 4, and was at its default.']);
+  expect(mergeApplied(undefined, [], said, RULES).notices).toEqual([]);
+});
+
 test('what happens to a limit is said', () => {
   const [current, before] = [{ protect: true, quota: { memory: 2 ** 30, cpu: 2 } }, ['protect', 'quota.memory']];
   expect(mergeApplied(current, before, { quota: { cpu: 4 } }, RULES).notices).toEqual([

@@ -48,16 +48,16 @@ const show = (path: string, value: unknown): string =>
   typeof value === 'number' ? showAmount(split(path)[1] as BudgetItem, value) : JSON.stringify(value);
 
 /**
- * A three-way merge, as kubectl apply does it. `current` leaves out what is at its default, and `before` has the paths
- * that the last apply gave. What others have set stays.
+ * A three-way merge, as kubectl apply does it. `current` leaves out what is at its default, and is undefined for a new
+ * object. `before` has the paths that the last apply gave. What others have set stays.
  */
 export function mergeApplied<Settings extends object>(
-  current: Settings,
+  current: Settings | undefined,
   before: string[],
   said: Partial<Settings>,
   { maps = [], limits = {} }: ApplyRules = {},
 ): Merged<Settings> {
-  const [next, given] = [pathsIn(current, maps), pathsIn(said, maps)];
+  const [next, given] = [pathsIn(current ?? {}, maps), pathsIn(said, maps)];
   const [applied, notices] = [[...given.keys()], [] as string[]];
   for (const path of before.filter((each) => !given.has(each) && next.has(each))) {
     const [field] = split(path);
@@ -71,8 +71,11 @@ export function mergeApplied<Settings extends object>(
     }
   }
   for (const [path, value] of given) {
-    if (limits[split(path)[0]] && next.has(path) && !isDeepStrictEqual(next.get(path), value))
-      notices.push(`${path} is now ${show(path, value)}, and was ${show(path, next.get(path))}.`);
+    const [field, key] = split(path);
+    // An amount may be above its default. Any other limit is off by default.
+    const was = next.has(path) ? show(path, next.get(path)) : current && key && 'at its default';
+    if (limits[field] && was && !isDeepStrictEqual(next.get(path), value))
+      notices.push(`${path} is now ${show(path, value)}, and was ${was}.`);
     next.set(path, value);
   }
   return { settings: fieldsFrom(next) as Settings, applied, notices };

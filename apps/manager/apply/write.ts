@@ -21,7 +21,7 @@ export function settingsToWrite<Settings extends object>(
 ): Pick<Merged<Settings>, 'settings'> & Partial<Merged<Settings>> {
   if (!said) return { settings: body };
   const given = pickKeys(body as Record<string, unknown>, (field) => said.includes(field)) as Settings;
-  const merged = mergeApplied(stored?.settings ?? ({} as Settings), stored?.applied ?? [], given, rules);
+  const merged = mergeApplied(stored?.settings, stored?.applied ?? [], given, rules);
   // The body has the defaults of what nobody has set.
   return { ...merged, settings: { ...body, ...merged.settings } };
 }
