@@ -121,7 +121,7 @@ export async function checkNetworkPolicy(bench: Bench): Promise<string | undefin
   if (!free) throw new Error('Even a pod that is allowed to could not reach another');
   const open = [...(confined ? ['egress'] : []), ...(unwelcome ? ['ingress'] : [])];
   if (open.length === 0) return undefined;
-  return `Packets passed rules for ${open.join(' and ')}, so tenants' pods can reach each other. Use a network plugin that enforces NetworkPolicy.`;
+  return `Test traffic got through ${open.join(' and ')} rules that deny it, so tenants' pods can reach each other. The super cluster needs a network plugin that enforces NetworkPolicy.`;
 }
 
 /** Some network plugins let a pod reach its own node, whatever its policies say. */

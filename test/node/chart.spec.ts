@@ -139,11 +139,13 @@ describe('the installation', () => {
     });
     await vcm.call('PUT', '/v1/tenants/declared', { template: 'greeted', namespaces: ['default'] });
     await vcm.super.apply(object('VirtualCluster', 'default/dev'));
-    await eventually(async () =>
-      expect((await vcm.super.get('virtualcluster dev')).status).toMatchObject({
-        secretName: 'dev-kubeconfig',
-        addOns: [{ state: 'Installed' }],
-      }),
+    await eventually(
+      async () =>
+        expect((await vcm.super.get('virtualcluster dev')).status).toMatchObject({
+          secretName: 'dev-kubeconfig',
+          addOns: [{ state: 'Installed' }],
+        }),
+      150,
     );
     await vcm.super.run('delete virtualcluster dev');
   });

@@ -247,7 +247,7 @@ test('vcm doctor finds that the embedded node enforces policy', async () => {
   expect(await vcm.cli(['doctor'])).toMatchObject({
     code: 0,
     stdout:
-      'vcm, its database and the super cluster answer: yes\nEvery cluster is well: yes\nEvery control plane has a record: yes\n' +
+      'vcm, its database and the super cluster answer: yes\nvcm and its clusters are well: yes\nEvery control plane has a record: yes\n' +
       'Pod Security is enforced: yes\nNetworkPolicy is enforced: yes\nPods are kept from their node: yes\nThere is a default StorageClass: yes\n',
   });
 });

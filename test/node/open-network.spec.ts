@@ -39,7 +39,10 @@ async function restart(...more) {
 test('a second tenant gets no cluster while NetworkPolicy is not enforced, and the first goes on', async () => {
   await eventually(async () => {
     const { status, body } = await vcm.request('POST', '/v1/tenants/second/clusters', { name: 'dev' });
-    expect([status, body.detail]).toEqual([409, expect.stringMatching(/Packets passed rules.*--allow-open-network/)]);
+    expect([status, body.detail]).toEqual([
+      409,
+      expect.stringMatching(/Test traffic got through.*--allow-open-network/),
+    ]);
   });
   expect((await vcm.call('GET', '/v1/diagnosis')).troubles).toEqual([expect.stringContaining('Only one tenant')]);
   expect(await vcm.call('GET', '/metrics')).toMatch(/^vcm_network_policy_enforced\S* 0$/m);

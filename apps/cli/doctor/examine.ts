@@ -2,7 +2,8 @@ import { newId } from '#libs/db/tokens';
 import { KubeClient } from '#libs/kube/client';
 import { hasStatus } from '#libs/kube/kube-error';
 import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
-import { PODS, STORAGE_CLASSES } from '#libs/kube/resources';
+import type { Node } from '#libs/kube/objects';
+import { NODES, PODS, STORAGE_CLASSES } from '#libs/kube/resources';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { isDefaultClass } from '#libs/translate/classes';
 import { type Bench, checkNetworkPolicy, checkOwnNode, openBench, probePod } from '#libs/isolation/network-probe';
@@ -32,12 +33,16 @@ const CHECKS: [claim: string, check: Check, isVital: boolean][] = [
   ['There is a default StorageClass', checkStorage, false],
 ];
 
+const isTainted = ({ spec }: Node): boolean => spec?.taints?.some(({ effect }) => effect === 'NoSchedule') ?? false;
+
 /** Prints a line for each check, and resolves to whether the vital ones hold. */
 export async function examine(kubeconfig: string, image: string): Promise<boolean> {
   await using cleanUp = new AsyncDisposableStack();
   const client = cleanUp.adopt(new KubeClient(await kubeconfigConnection(kubeconfig)), (opened) => opened.close());
+  const open = async (): Promise<Bench> =>
+    openBench(client, image, { owner: `doctor-${newId()}`, toleratesAll: (await client.list(NODES)).every(isTainted) });
   const bench = cleanUp.use(
-    await openBench(client, image, { owner: `doctor-${newId()}` }).catch((error: unknown) => {
+    await open().catch((error: unknown) => {
       throw new UserError(`Cannot use the super cluster: ${describeError(error)}`);
     }),
   );

@@ -18,10 +18,13 @@ export async function examineServer(connect: () => Promise<ApiClient>): Promise<
       `A ${kind} is at work (${names.length})`,
       names.length > 0 ? [] : ['Look at its pods.'],
     ]),
-    ['Every cluster is well', found.troubles],
+    ['vcm and its clusters are well', found.troubles],
     [
       'Every control plane has a record',
-      found.orphans.map((name) => `The namespace ${name} has none. Restore the database, or delete it.`),
+      found.orphans.map(
+        (name) =>
+          `${name} is in no record of this database. If it is not wanted, delete the namespaces whose names start so.`,
+      ),
     ],
   ];
   for (const [claim, faults] of checks)

@@ -102,7 +102,10 @@ export class ChangesService {
     const now = await this.clusters.lookUp(actor.tenant, record.name);
     if (now?.id !== record.id) return { ...record, deletedAt: new Date() };
     if (now.deletedAt) return now;
-    throw new Problem(409, `The cluster "${record.name}" is protected. Set its deletionProtection to false first.`);
+    throw new Problem(
+      409,
+      `The cluster "${record.name}" is protected. Set its deletionProtection to false first, as "vcm protect --off" does.`,
+    );
   }
 
   async restore(

@@ -7,7 +7,7 @@ import { Problem } from '../http/problem.ts';
 import { Settings } from '../settings.ts';
 
 const FIRST_PROBE_MS = 45_000;
-const REMEDY = 'Its operator must mend that, or start vcm with --allow-open-network if all tenants trust each other.';
+const REMEDY = 'If all tenants trust each other, the operator can start vcm with --allow-open-network.';
 
 const firstTenantId = async ({ cluster }: Prisma.TransactionClient): Promise<string | null | undefined> =>
   (

@@ -61,7 +61,7 @@ export class DiagnosisController {
       ...(fault ? [`Only one tenant gets clusters, as NetworkPolicy is not shown to be enforced. ${fault}`] : []),
       ...(wentBackAt && Date.now() - wentBackAt.getTime() < GONE_BACK_SHOWN_MS
         ? [
-            `The database was found to be an older copy at ${wentBackAt.toISOString()}. Apply your templates and versions again.`,
+            `The database was found to be an older copy at ${wentBackAt.toISOString()}. Apply your templates, add-ons, versions and prices again.`,
           ]
         : []),
     ];
