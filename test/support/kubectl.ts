@@ -4,6 +4,9 @@ import { KubeClient } from '#libs/kube/client';
 import { attempt, output } from './command.ts';
 import { eventually } from './eventually.ts';
 
+// It ends too soon to need its garbage collected, which takes a fifth of its time.
+export const KUBECTL_ENV = { GOGC: '800' };
+
 const words = (args) => (typeof args === 'string' ? args.split(' ') : args);
 const asList = (objects) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects.flat() });
 
@@ -19,11 +22,11 @@ export class Kubectl {
   }
 
   run(args, input = '') {
-    return output(this.command(args), { input });
+    return output(this.command(args), { input, env: KUBECTL_ENV });
   }
 
   attempt(args, input = '') {
-    return attempt(this.command(args), { input });
+    return attempt(this.command(args), { input, env: KUBECTL_ENV });
   }
 
   /** What kubectl says when it fails, which it must. */

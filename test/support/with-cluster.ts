@@ -5,6 +5,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Chart } from './chart.ts';
 import { Instance } from './instance.ts';
+import { KUBECTL_ENV } from './kubectl.ts';
 import { Platform } from './platform.ts';
 import { TOOLBOX } from './toolbox.ts';
 
@@ -15,7 +16,7 @@ try {
   await owner.start(undefined, TOOLS);
   const vcm = await (owner instanceof Platform ? new Chart(owner).install() : owner.loadToolbox(...TOOLS));
   const { kubeconfig } = await vcm.createCluster('team', 'dev');
-  const env = { ...process.env, KUBECONFIG: kubeconfig, IMAGE: TOOLBOX };
+  const env = { ...process.env, ...KUBECTL_ENV, KUBECONFIG: kubeconfig, IMAGE: TOOLBOX };
   const [code] = await once(spawn(command, args, { env, stdio: 'inherit' }), 'exit');
   process.exitCode = code ?? 1;
   if (code !== 0) console.error(vcm.log || (await vcm.logs()));
