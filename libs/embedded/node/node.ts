@@ -73,6 +73,8 @@ export async function startNode({
     'cert-dir': `${NODE_DIR}/kubelet/pki`,
     'hostname-override': NODE_NAME,
     'node-ip': block.nodeIp,
+    // Its collector counts a container that is starting as a dead one, and would remove the record of the last crash.
+    'maximum-dead-containers-per-container': 2,
   };
   cleanUp.use(await provisionVolumes(local.client, sandbox, space, log));
   cleanUp.use(makeRoomWhenShort(sandbox, local.client, log));
