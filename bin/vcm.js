@@ -3,7 +3,7 @@ import './require-node.js';
 import { existsSync } from 'node:fs';
 
 const has = (/** @type {string} */ path) => existsSync(new URL(path, import.meta.url));
-const main = '../dist/apps/cli/main.js';
+const main = '../dist/apps/server/main.js';
 const args = process.argv.slice(2);
 const isServer = args[0] === 'up';
 

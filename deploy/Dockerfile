@@ -19,4 +19,4 @@ COPY --from=alpine/helm:4.2.0 /usr/bin/helm /usr/local/bin/helm
 COPY --from=alpine/helm:4.2.0 /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 RUN install --directory --owner=1000 --group=1000 /data
 USER 1000:1000
-ENTRYPOINT ["node", "/app/dist/apps/cli/main.js"]
+ENTRYPOINT ["node", "/app/dist/apps/server/main.js"]

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { announce, runStep } from './commands.ts';
 import { ROOT } from './root.ts';
@@ -49,8 +49,11 @@ export function build(): void {
   ];
   whenChanged('dist/.vcm-stamp', ['tsconfig.json', 'package-lock.json', ...server], () => {
     announce('Compiling');
+    // The output of a file that has moved would still answer to its old name.
+    for (const output of ['apps', 'libs', '.tsbuildinfo'])
+      rmSync(join(ROOT, 'dist', output), { recursive: true, force: true });
     runStep('node_modules/.bin/tsc', ['--noCheck'], options);
-    runStep(process.execPath, ['dist/apps/manager/write-client-types.js'], options);
+    runStep(process.execPath, ['dist/apps/api/write-client-types.js'], options);
     const declare = ['--noCheck', '--declaration', '--emitDeclarationOnly', '--module', 'nodenext', '--ignoreConfig'];
     const places = ['libs/client/index.ts', '--rootDir', '.', '--outDir', 'dist'];
     runStep('node_modules/.bin/tsc', [...declare, ...places], options);

@@ -1,8 +1,8 @@
 import type { Socket } from 'node:net';
 import type { Database } from '#libs/db/database';
 import type { Credential } from '#libs/db/generated/client';
-import { Mirror } from '#libs/db/mirror';
-import { credentialIdIn, hashToken } from '#libs/db/tokens';
+import { Mirror } from '#libs/db/postgres/mirror';
+import { credentialIdIn, hashToken } from '#libs/domain/tokens';
 import { KubeError } from '#libs/kube/kube-error';
 
 const EXPIRY_CHECK_MS = 500;

@@ -4,7 +4,7 @@ import { withoutBootstrapChecks } from '#libs/control-plane/health';
 import type { Activity } from '#libs/db/activity';
 import type { AuditEntry, AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import type { ClusterRecord } from '#libs/db/cluster-record';
+import type { ClusterRecord } from '#libs/domain/cluster';
 import type { Credential } from '#libs/db/generated/client';
 import { KubeError } from '#libs/kube/kube-error';
 import { isUpgrade } from '#libs/kube/proxy';

@@ -1,8 +1,8 @@
 import { connectionTo, frontProxyCertificate } from '#libs/control-plane/access';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import { isAsleep, type ClusterRecord } from '#libs/db/cluster-record';
+import { isAsleep, type ClusterRecord } from '#libs/domain/cluster';
 import type { Database } from '#libs/db/database';
-import { isHalted } from '#libs/db/operation';
+import { isHalted } from '#libs/domain/operation';
 import { wake } from '#libs/db/sleep';
 import { KubeError } from '#libs/kube/kube-error';
 import { Upstream } from '#libs/kube/proxy';

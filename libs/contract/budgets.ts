@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { formatBytes } from '#libs/kube/quantity';
+import { formatBytes } from './kube-quantity.ts';
 import { name } from './common.ts';
 import { giveExample } from './examples.ts';
 import { cores, count, size } from './quantities.ts';

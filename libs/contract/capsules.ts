@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseQuantity, QUANTITY } from '#libs/kube/quantity';
+import { parseQuantity, QUANTITY } from './kube-quantity.ts';
 import { moment, name, text } from './common.ts';
 import { EXAMPLE_TIME, giveExample, textLike } from './examples.ts';
 import { faultInCores, faultInSize, isBare } from './quantities.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseQuantity, QUANTITY } from '#libs/kube/quantity';
+import { parseQuantity, QUANTITY } from './kube-quantity.ts';
 
 // Kubernetes reads any suffix on any amount. So "512m" of memory is half a byte, and "4Gi" of CPU billions of cores.
 

@@ -1,4 +1,4 @@
-import { BatchedWriter } from './batched-writer.ts';
+import { BatchedWriter } from './postgres/batched-writer.ts';
 import type { Database } from './database.ts';
 import type { Logger } from '#libs/runtime/logger';
 

@@ -1,8 +1,8 @@
 import type { Logger } from '#libs/runtime/logger';
-import { BatchedWriter } from './batched-writer.ts';
+import { BatchedWriter } from './postgres/batched-writer.ts';
 import type { Database } from './database.ts';
 import type { Prisma } from './generated/client.ts';
-import { storable } from './storable.ts';
+import { storable } from './postgres/storable.ts';
 
 const PURGE_EVERY_MS = 3_600_000;
 const LONGEST_TEXT = 2000;

@@ -1,7 +1,7 @@
 import type { ClusterKeys } from '#libs/pki/cluster-keys';
-import { asRecord, WITH_NAMES, type ClusterRecord } from './cluster-record.ts';
+import { asRecord, WITH_NAMES, type ClusterRecord } from '#libs/domain/cluster';
 import type { Database } from './database.ts';
-import { Mirror } from './mirror.ts';
+import { Mirror } from './postgres/mirror.ts';
 
 /** Every virtual cluster's record, in memory. */
 export class ClusterDirectory extends Mirror<ClusterRecord> {
@@ -29,6 +29,6 @@ export class ClusterDirectory extends Mirror<ClusterRecord> {
   }
 
   keysOf({ id, keys }: ClusterRecord): ClusterKeys {
-    return this.database.sealer.open(id, keys);
+    return this.database.cipher.decrypt(id, keys);
   }
 }

@@ -1,6 +1,6 @@
-import type { ClusterRecord, ConditionType, Readiness } from './cluster-record.ts';
+import type { ClusterRecord, ConditionType, Readiness } from '#libs/domain/cluster';
 import type { Database } from './database.ts';
-import { storable } from './storable.ts';
+import { storable } from './postgres/storable.ts';
 
 /** Writes a condition unless the record has it. One that is about an earlier launch changes nothing. */
 export async function setCondition(

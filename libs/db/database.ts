@@ -3,18 +3,18 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import type pg from 'pg';
 import { describeError, UserError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
-import { ChangeFeed } from './change-feed.ts';
-import { FairPool, forEveryone } from './fair-pool.ts';
+import { ChangeFeed } from './postgres/change-feed.ts';
+import { FairPool, forEveryone } from './postgres/fair-pool.ts';
 import { PrismaClient } from './generated/client.ts';
 import { openInstallation, type Installation } from './installation.ts';
-import { migrate } from './migrate.ts';
-import { Sealer } from './sealer.ts';
+import { migrate } from './postgres/migrate.ts';
+import { Cipher } from '#libs/pki/cipher';
 
 export class Database implements AsyncDisposable {
   constructor(
     readonly prisma: PrismaClient,
     readonly installation: Installation,
-    readonly sealer: Sealer,
+    readonly cipher: Cipher,
     readonly changes: ChangeFeed,
     private readonly pool: pg.Pool,
   ) {}
@@ -66,9 +66,9 @@ export async function openDatabase(url: string, masterKey: string, log: Logger):
       adapter: new PrismaPg(pool),
       transactionOptions: { maxWait: 20_000, timeout: 20_000 },
     });
-    const sealer = new Sealer(masterKey);
-    installation = await openInstallation(prisma, sealer);
-    return new Database(prisma, installation, sealer, new ChangeFeed(config, log), pool);
+    const cipher = new Cipher(masterKey);
+    installation = await openInstallation(prisma, cipher);
+    return new Database(prisma, installation, cipher, new ChangeFeed(config, log), pool);
   } catch (error) {
     await pool.end();
     throw error;

@@ -1,8 +1,8 @@
 import { createAuthority, isNearItsEnd, renewAuthority, type KeyPair } from '#libs/pki/certificates';
 import { UserError } from '#libs/runtime/errors';
 import { Prisma, type PrismaClient } from './generated/client.ts';
-import type { Sealer } from './sealer.ts';
-import { newId } from './tokens.ts';
+import type { Cipher } from '#libs/pki/cipher';
+import { newId } from '#libs/domain/tokens';
 
 export interface InstallationKeys {
   /** Signs the gateway's certificate. Every kubeconfig trusts it. */
@@ -16,18 +16,18 @@ export interface Installation {
   keys: InstallationKeys;
 }
 
-async function newInstallation(sealer: Sealer): Promise<{ id: string; keys: string }> {
+async function newInstallation(cipher: Cipher): Promise<{ id: string; keys: string }> {
   const id = newId();
   const keys = { gatewayCa: await createAuthority('vcm-gateway-ca'), agentCa: await createAuthority('vcm-agent-ca') };
-  return { id, keys: sealer.seal(id, keys) };
+  return { id, keys: cipher.encrypt(id, keys) };
 }
 
-export async function openInstallation(prisma: PrismaClient, sealer: Sealer): Promise<Installation> {
-  await prisma.installation.createMany({ data: await newInstallation(sealer), skipDuplicates: true });
+export async function openInstallation(prisma: PrismaClient, cipher: Cipher): Promise<Installation> {
+  await prisma.installation.createMany({ data: await newInstallation(cipher), skipDuplicates: true });
   const { id, keys } = await prisma.installation.findFirstOrThrow();
   let opened: InstallationKeys;
   try {
-    opened = sealer.open(id, keys);
+    opened = cipher.decrypt(id, keys);
   } catch {
     throw new UserError(
       'The database was encrypted with another key. Use the data directory or the VCM_ENCRYPTION_KEY that it was made with.',
@@ -35,7 +35,7 @@ export async function openInstallation(prisma: PrismaClient, sealer: Sealer): Pr
   }
   if (!isNearItsEnd(opened.gatewayCa)) return { id, keys: opened };
   const renewed = { gatewayCa: await renewAuthority(opened.gatewayCa), agentCa: await renewAuthority(opened.agentCa) };
-  await prisma.installation.update({ where: { id }, data: { keys: sealer.seal(id, renewed) } });
+  await prisma.installation.update({ where: { id }, data: { keys: cipher.encrypt(id, renewed) } });
   return { id, keys: renewed };
 }
 

@@ -1,7 +1,7 @@
-import type { ClusterRecord, SleepOrder } from './cluster-record.ts';
+import type { ClusterRecord, SleepOrder } from '#libs/domain/cluster';
 import type { Database } from './database.ts';
 import { Prisma } from './generated/client.ts';
-import { AFRESH } from './operation.ts';
+import { AFRESH } from '#libs/domain/operation';
 
 export async function orderSleep(
   { prisma }: Database,

@@ -1,10 +1,10 @@
-import type { AddOnState } from './add-on-state.ts';
-import type { ClusterRecord } from './cluster-record.ts';
+import type { AddOnState } from '#libs/domain/add-ons';
+import type { ClusterRecord } from '#libs/domain/cluster';
 import type { Database } from './database.ts';
 import type { Prisma, Snapshot, SnapshotReason } from './generated/client.ts';
-import { Mirror } from './mirror.ts';
-import type { Release } from './operation.ts';
-import { newId } from './tokens.ts';
+import { Mirror } from './postgres/mirror.ts';
+import type { Release } from '#libs/domain/operation';
+import { newId } from '#libs/domain/tokens';
 
 /** What a restore needs to know of the cluster as it was. */
 export type Origin = Release & { templateName: string | null; addOns: Record<string, AddOnState> };

@@ -4,11 +4,11 @@ import { tolerate } from '#libs/kube/kube-error';
 import type { NetworkPolicy, Pod } from '#libs/kube/objects';
 import { NAMESPACES, NETWORK_POLICIES, PODS, SERVICE_ACCOUNTS } from '#libs/kube/resources';
 import { until } from '#libs/runtime/until';
-import { cidrOf } from '#libs/translate/addresses';
+import { cidrOf } from '#libs/domain/addresses';
 import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
-import { asPeers, everywhereExcept } from '#libs/translate/network/fence';
+import { asPeers, everywhereExcept } from '#libs/translate/network/isolation';
 import { KUBELET_PORT } from '#libs/translate/node';
-import { OUR_DOMAIN } from '#libs/translate/ownership';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 
 const PROBE_LABEL = `${OUR_DOMAIN}/probe`;

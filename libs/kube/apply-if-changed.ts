@@ -1,6 +1,6 @@
-import { contains } from '#libs/translate/compare';
-import { digest } from '#libs/translate/names';
-import { OUR_DOMAIN } from '#libs/translate/ownership';
+import { contains } from '#libs/domain/compare';
+import { digest } from '#libs/domain/names';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { KubeObject } from './objects.ts';
 import type { Reflector } from './reflector.ts';
 

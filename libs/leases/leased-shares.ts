@@ -6,7 +6,7 @@ import type { Lease, ObjectRef } from '#libs/kube/objects';
 import { LEASES, pathOf } from '#libs/kube/resources';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
-import { OUR_DOMAIN } from '#libs/translate/ownership';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Shares } from './shares.ts';
 import { claimShare, shardOf, shareOf, type Table, type Worker } from './table.ts';
 

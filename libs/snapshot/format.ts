@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { zstdCompress, zstdDecompress } from 'node:zlib';
 import type { Entry } from '#libs/control-plane/etcd/messages';
-import type { Sealer } from '#libs/db/sealer';
+import type { Cipher } from '#libs/pki/cipher';
 import { Message } from './wire.ts';
 
 // A snapshot is lines of text. The first says what it is. Each of the others is sealed for its place in this snapshot:
@@ -22,7 +22,7 @@ export interface Summary {
 
 /** Yields the lines, each with its end, and fills in `summary` as it goes. */
 export async function* encodeSnapshot(
-  sealer: Sealer,
+  cipher: Cipher,
   id: string,
   content: { secretsKey: string; pages: AsyncIterable<Entry[]> },
   summary: Summary,
@@ -36,12 +36,12 @@ export async function* encodeSnapshot(
     return `${text}\n`;
   };
   yield line(JSON.stringify({ kind: 'vcm snapshot', format: FORMAT, id }));
-  yield line(sealer.seal(`${id} ${index}`, { secretsKey: content.secretsKey }));
+  yield line(cipher.encrypt(`${id} ${index}`, { secretsKey: content.secretsKey }));
   for await (const entries of content.pages) {
     const page = new Message();
     for (const { key, value } of entries) page.add(ENTRY, new Message().add(KEY, key).add(VALUE, value));
     summary.objects += entries.length;
-    yield line(sealer.sealBytes(`${id} ${index}`, await compress(page.encode())));
+    yield line(cipher.encryptBytes(`${id} ${index}`, await compress(page.encode())));
   }
   summary.checksum = hash.digest('hex');
 }
@@ -65,7 +65,7 @@ export async function verifySnapshot(lines: AsyncIterable<string>, checksum: str
 
 /** Gives `load` each page, and resolves to the key for Secrets. It throws at the end if pages are missing. */
 export async function decodeSnapshot(
-  sealer: Sealer,
+  cipher: Cipher,
   { id, objects }: { id: string; objects: number | null },
   lines: AsyncIterable<string>,
   load: (entries: Entry[]) => Promise<void>,
@@ -73,7 +73,7 @@ export async function decodeSnapshot(
   let [index, count, secretsKey] = [0, 0, ''];
   const open = (line: string): Buffer => {
     try {
-      return sealer.openBytes(`${id} ${index}`, line);
+      return cipher.decryptBytes(`${id} ${index}`, line);
     } catch {
       throw new Damaged(`Its line ${index + 1} has been changed`);
     }

@@ -1,4 +1,4 @@
-import { superNamespace } from './names.ts';
+import { superNamespace } from '#libs/domain/names';
 
 // Followed by a slash, it is the host of an image or the domain of a label.
 const COPY_PREFIX = /(?<![\w.-])vcm(?:-[0-9a-f]{25})?\.(?![a-z0-9.:-]*\/)/g;

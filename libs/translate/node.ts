@@ -1,9 +1,9 @@
 import type { Labels, Node, Taint } from '#libs/kube/objects';
-import { asCidrs } from './addresses.ts';
+import { asCidrs } from '#libs/domain/addresses';
 import { MIRRORED } from './classes.ts';
-import { equivalent } from './compare.ts';
+import { equivalent } from '#libs/domain/compare';
 import { pickKeys } from './metadata.ts';
-import { OUR_DOMAIN } from './ownership.ts';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const KUBELET_PORT = 10_250;

@@ -1,8 +1,8 @@
 import { isIPv6 } from 'node:net';
 import type { ConfigMap, Service } from '#libs/kube/objects';
 import { NAMESPACE_ANNOTATION } from './metadata.ts';
-import { superNamespace } from './names.ts';
-import { ownerLabels, type Owner } from './ownership.ts';
+import { superNamespace } from '#libs/domain/names';
+import { ownerLabels, type Owner } from '#libs/domain/ownership';
 import { API_SERVICE, hasClusterIp } from './service.ts';
 
 // Service variables reach a container as its first `envFrom`. As on a real node, they are then read when it starts,

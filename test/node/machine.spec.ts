@@ -3,7 +3,7 @@ import { readFileSync, statfsSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { parseQuantity } from '#libs/kube/quantity';
+import { parseQuantity } from '#libs/contract/kube-quantity';
 import { output } from '../support/command.ts';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { claimPort } from '#libs/runtime/ports';
-import { digest } from '#libs/translate/names';
+import { digest } from '#libs/domain/names';
 import { output } from '../support/command.ts';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';

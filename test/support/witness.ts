@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
 import { CONFIG_MAPS, NAMESPACES, PODS, SERVICES } from '#libs/kube/resources';
 import { originOf, originUid } from '#libs/translate/metadata';
-import { clusterIdIn } from '#libs/translate/names';
+import { clusterIdIn } from '#libs/domain/names';
 import { eventually } from './eventually.ts';
 import { pod, service } from './manifests.ts';
 

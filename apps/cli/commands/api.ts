@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { Argument, type Command } from 'commander';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
-import { checked } from '../settings.ts';
+import { checked } from '../parsers.ts';
 
 async function request(method: string, path: string, options: ClientOptions & { data?: string }): Promise<void> {
   const data = options.data === undefined ? undefined : (await import('../documents.ts')).parseFields(options.data);

@@ -3,7 +3,7 @@ import type { AuditEvent } from '#libs/contract/audit';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
 import { tenantPath } from '../cluster-name.ts';
 import { formatOption, printColumns, printValue } from '../output.ts';
-import { checked } from '../settings.ts';
+import { checked } from '../parsers.ts';
 
 type Filter = 'cluster' | 'actor' | 'action' | 'source' | 'since' | 'until';
 type Options = ClientOptions & Partial<Record<Filter, string>> & { limit: string; output: string };

@@ -6,7 +6,7 @@ import { cacheToken, currentToken, dropToken, issueToken, type Connection } from
 import { revokeKubeconfig, roleOption, type KubeconfigRequest } from '../kubeconfigs.ts';
 import { warn } from '../output.ts';
 import { PROGRAM } from '../program-name.ts';
-import { checked } from '../settings.ts';
+import { checked } from '../parsers.ts';
 import { findTarget, serverAddress } from '../sign-in/target.ts';
 import { asNumberOrText } from '../waiting.ts';
 

@@ -4,7 +4,7 @@ import { describeError } from '#libs/runtime/errors';
 import { ApiClient, clientCommand, type ClientOptions } from '../api-client.ts';
 import { dropTokensOf } from '../connect/tokens.ts';
 import { formatOption, printColumns, printValue, warn } from '../output.ts';
-import { isSafeAddress, port } from '../settings.ts';
+import { isSafeAddress, port } from '../parsers.ts';
 import { changeLogins, readLogins, type Login } from '../sign-in/logins.ts';
 import { chosenServer, requireServer } from '../sign-in/target.ts';
 

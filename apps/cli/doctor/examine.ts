@@ -1,4 +1,4 @@
-import { newId } from '#libs/db/tokens';
+import { newId } from '#libs/domain/tokens';
 import { KubeClient } from '#libs/kube/client';
 import { hasStatus } from '#libs/kube/kube-error';
 import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';

@@ -9,14 +9,14 @@ import { checkPod } from '#libs/translate/pod/guards';
 import { Refusal } from '#libs/translate/refusal';
 import { annotationWarnings, namespaceWarnings, podWarnings } from '#libs/translate/warnings';
 import { admitToBudget, changeInCost } from '../budget/within-budget.ts';
-import { requireFreeHosts } from '../hosts.ts';
+import { requireFreeHosts } from '../network/hosts.ts';
 import { storageOffer } from '../kinds/storage/claims.ts';
 import { PRIORITY } from '../kinds/classes.ts';
 import { notRouted } from '../kinds/endpoint-slices.ts';
 import { sharedIngress } from '../kinds/ingresses.ts';
-import { mayReach } from '../reach.ts';
-import type { Session } from '../session.ts';
-import { NAMESPACES } from '../watches.ts';
+import { mayReach } from '../network/allowed-destinations.ts';
+import type { Session } from '../engine/session.ts';
+import { NAMESPACES } from '../engine/watches.ts';
 import type { AdmissionRequest, Verdict } from './admission.ts';
 
 type Workload = { spec: { template: Pod } };

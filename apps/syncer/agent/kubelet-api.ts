@@ -3,8 +3,8 @@ import { keyOf, type Pod } from '#libs/kube/objects';
 import { pathOf, PODS } from '#libs/kube/resources';
 import { originUid } from '#libs/translate/metadata';
 import { containersOf } from '#libs/translate/pod/step';
-import type { Session } from '../session.ts';
-import { POD_COPIES, TENANT_PODS } from '../watches.ts';
+import type { Session } from '../engine/session.ts';
+import { POD_COPIES, TENANT_PODS } from '../engine/watches.ts';
 
 const ROUTE = /^\/(containerLogs|exec|attach|portForward)\/([^/]+)\/([^/]+)(?:\/([^/]+))?$/;
 

@@ -2,8 +2,8 @@ import { KubeError } from '#libs/kube/kube-error';
 import { keyOf, timestamp, type KubeObject, type Pod } from '#libs/kube/objects';
 import { NODES, PODS } from '#libs/kube/resources';
 import { originUid } from '#libs/translate/metadata';
-import type { Session } from '../session.ts';
-import { POD_COPIES, TENANT_PODS } from '../watches.ts';
+import type { Session } from '../engine/session.ts';
+import { POD_COPIES, TENANT_PODS } from '../engine/watches.ts';
 import { SAMPLE_SECONDS, type PodUsage } from './pod-usage.ts';
 
 const API_VERSION = 'metrics.k8s.io/v1beta1';

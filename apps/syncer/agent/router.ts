@@ -7,8 +7,8 @@ import type { TLSSocket } from 'node:tls';
 import { AGENT_NAME } from '#libs/control-plane/access';
 import { hasStatus, KubeError } from '#libs/kube/kube-error';
 import { issueCertificate, type KeyPair } from '#libs/pki/certificates';
-import type { Session } from '../session.ts';
-import type { Sessions } from '../sessions.ts';
+import type { Session } from '../engine/session.ts';
+import type { Sessions } from '../engine/sessions.ts';
 
 // No cluster's id has a colon.
 const PEER_NAME = 'vcm:peer';

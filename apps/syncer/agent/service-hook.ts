@@ -6,7 +6,7 @@ import { keyOf, type Service } from '#libs/kube/objects';
 import { until } from '#libs/runtime/until';
 import { serviceCost } from '#libs/translate/costs';
 import { originUid } from '#libs/translate/metadata';
-import { isOwnedBy } from '#libs/translate/ownership';
+import { isOwnedBy } from '#libs/domain/ownership';
 import { Refusal } from '#libs/translate/refusal';
 import { systemAddress, translateService } from '#libs/translate/service';
 import {
@@ -18,12 +18,12 @@ import {
   type PatchOperation,
 } from '#libs/translate/service-allocation';
 import { admitToBudget, withinBudget } from '../budget/within-budget.ts';
-import { NotYet } from '../kind.ts';
+import { NotYet } from '../engine/kind.ts';
 import { ensureSuperNamespace } from '../kinds/namespaces.ts';
 import { RESERVED_UNTIL } from '../kinds/services.ts';
-import { asRefusal } from '../refusals.ts';
-import type { Session } from '../session.ts';
-import { SERVICES } from '../watches.ts';
+import { asRefusal } from '../engine/refusals.ts';
+import type { Session } from '../engine/session.ts';
+import { SERVICES } from '../engine/watches.ts';
 import type { AdmissionRequest, Verdict } from './admission.ts';
 
 const RESERVED_FOR_MS = 10_000;

@@ -4,7 +4,7 @@ import type { Connection } from '#libs/kube/connection';
 import { KubeError } from '#libs/kube/kube-error';
 import type { KubeObject, Service } from '#libs/kube/objects';
 import { sendJson, Upstream } from '#libs/kube/proxy';
-import type { Session } from '../session.ts';
+import type { Session } from '../engine/session.ts';
 import { answerReview } from './admission.ts';
 import { reviewObject } from './guard-hook.ts';
 import { GUARD_HOOK_PATH, MIRROR_HOOK_PATH, SERVICE_HOOK_PATH } from './hosts.ts';

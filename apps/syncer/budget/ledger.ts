@@ -1,6 +1,6 @@
 import { addAmounts, type Amounts, type BudgetItem, showAmount } from '#libs/contract/budgets';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import { budgetOf, quotaOf } from '#libs/db/cluster-record';
+import { budgetOf, quotaOf } from '#libs/domain/cluster';
 import type { Volume } from '#libs/kube/objects';
 import { Refusal } from '#libs/translate/refusal';
 import { clusterOfVolume, holderOf, isRetained, volumeSize } from '#libs/translate/storage/volume';

@@ -1,12 +1,12 @@
-import { BatchedWriter } from '#libs/db/batched-writer';
+import { BatchedWriter } from '#libs/db/postgres/batched-writer';
 import type { Database } from '#libs/db/database';
 import { writeReadings } from '#libs/db/usage';
 import type { KubeObject } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';
 import type { Logger } from '#libs/runtime/logger';
 import { claimReading, podReading, type Reading, volumeReading } from '#libs/translate/metering';
-import type { SuperCluster } from '../super-cluster.ts';
-import { CLAIMS, POD_COPIES, REAL_VOLUMES } from '../watches.ts';
+import type { SuperCluster } from '../engine/super-cluster.ts';
+import { CLAIMS, POD_COPIES, REAL_VOLUMES } from '../engine/watches.ts';
 
 const CATCH_UP = 'catch up';
 

@@ -1,5 +1,5 @@
 import type { Amounts } from '#libs/contract/budgets';
-import { BatchedWriter } from '#libs/db/batched-writer';
+import { BatchedWriter } from '#libs/db/postgres/batched-writer';
 import type { Database } from '#libs/db/database';
 import type { Logger } from '#libs/runtime/logger';
 

@@ -4,8 +4,8 @@ import type { Resource } from '#libs/kube/resources';
 import { ONE_OBJECT } from '#libs/translate/costs';
 import { originOf } from '#libs/translate/metadata';
 import type { AdmissionRequest } from '../agent/admission.ts';
-import type { Session } from '../session.ts';
-import type { Watch } from '../watches.ts';
+import type { Session } from '../engine/session.ts';
+import type { Watch } from '../engine/watches.ts';
 
 /** What the syncer makes for its own purposes costs the tenant nothing. */
 function costOf<T extends KubeObject>({ cost }: Watch<T>, copy: T | undefined): Amounts {

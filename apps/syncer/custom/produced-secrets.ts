@@ -5,10 +5,10 @@ import { withoutContent } from '#libs/translate/config';
 import { PRODUCED_PREFIX } from '#libs/translate/custom/object';
 import type { CustomObject } from '#libs/translate/custom/references';
 import { originKey } from '#libs/translate/metadata';
-import { clusterIdIn, superNamespace } from '#libs/translate/names';
-import type { Kind } from '../kind.ts';
-import { warn } from '../refusals.ts';
-import { NAMESPACES, SECRETS, type Watch } from '../watches.ts';
+import { clusterIdIn, superNamespace } from '#libs/domain/names';
+import type { Kind } from '../engine/kind.ts';
+import { warn } from '../engine/refusals.ts';
+import { NAMESPACES, SECRETS, type Watch } from '../engine/watches.ts';
 import type { CustomKind } from './definitions.ts';
 import { isShared, isUnlisted, keysReferredTo, onceListed } from './uses.ts';
 

@@ -2,7 +2,7 @@ import { keyOf } from '#libs/kube/objects';
 import type { Indexer } from '#libs/kube/store';
 import { isMirrored } from '#libs/translate/classes';
 import { namesIn, type CustomObject, type Meaning } from '#libs/translate/custom/references';
-import type { Session } from '../session.ts';
+import type { Session } from '../engine/session.ts';
 import type { CustomKind } from './definitions.ts';
 
 /** A tenant that has installed the CRD itself runs its own operator. */

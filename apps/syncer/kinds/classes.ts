@@ -9,8 +9,8 @@ import {
   type Resource,
 } from '#libs/kube/resources';
 import { isMirrored, isOffered, tenantClass, withoutNodeLabels } from '#libs/translate/classes';
-import type { Kind } from '../kind.ts';
-import type { Watch } from '../watches.ts';
+import type { Kind } from '../engine/kind.ts';
+import type { Watch } from '../engine/watches.ts';
 
 /** A kind of class, watched whole in a virtual cluster, and only where it is offered in the super cluster. */
 interface Classes<T extends KubeObject> {

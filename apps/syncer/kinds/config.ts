@@ -3,12 +3,12 @@ import type { Indexer, Store } from '#libs/kube/store';
 import { translateConfigMap, translateSecret } from '#libs/translate/config';
 import { tlsSecretsOf } from '#libs/translate/ingress';
 import { namesReferredTo, type ConfigKind } from '#libs/translate/pod/references';
-import type { Scope } from '#libs/translate/policy';
-import { copiedKind, type CopyRules } from '../copied-kind.ts';
+import type { Scope } from '#libs/domain/policy';
+import { copiedKind, type CopyRules } from '../engine/copied-kind.ts';
 import { isShared, isUnlisted, keysReferredTo, onceListed } from '../custom/uses.ts';
-import type { Enqueue } from '../kind.ts';
-import type { Session } from '../session.ts';
-import { CONFIG_MAPS, INGRESSES, SECRETS, TENANT_PODS, type Watch } from '../watches.ts';
+import type { Enqueue } from '../engine/kind.ts';
+import type { Session } from '../engine/session.ts';
+import { CONFIG_MAPS, INGRESSES, SECRETS, TENANT_PODS, type Watch } from '../engine/watches.ts';
 
 const keysIn = ({ metadata: { namespace } }: KubeObject, names: string[]): string[] =>
   names.map((name) => keyOf({ namespace, name }));

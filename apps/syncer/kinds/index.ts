@@ -1,6 +1,6 @@
 import { customDefinitions } from '../custom/kinds.ts';
 import { producedSecrets } from '../custom/produced-secrets.ts';
-import type { Kind } from '../kind.ts';
+import type { Kind } from '../engine/kind.ts';
 import { claims } from './storage/claims.ts';
 import { classKinds } from './classes.ts';
 import { configMaps, secrets } from './config.ts';

@@ -1,6 +1,6 @@
 import { originKey } from '#libs/translate/metadata';
-import type { Kind } from '../kind.ts';
-import { NAMESPACES } from '../watches.ts';
+import type { Kind } from '../engine/kind.ts';
+import { NAMESPACES } from '../engine/watches.ts';
 
 const WHOLE_MAP = 'all';
 

@@ -3,13 +3,13 @@ import { tolerate } from '#libs/kube/kube-error';
 import type { Namespace } from '#libs/kube/objects';
 import { SERVICE_ACCOUNTS } from '#libs/kube/resources';
 import { translateNamespace } from '#libs/translate/namespace';
-import { isOwnedBy } from '#libs/translate/ownership';
+import { isOwnedBy } from '#libs/domain/ownership';
 import { Refusal } from '#libs/translate/refusal';
 import { withinBudget } from '../budget/within-budget.ts';
-import { NotYet, type Kind } from '../kind.ts';
-import { asRefusal, reportingRefusal } from '../refusals.ts';
-import type { Session } from '../session.ts';
-import { NAMESPACES } from '../watches.ts';
+import { NotYet, type Kind } from '../engine/kind.ts';
+import { asRefusal, reportingRefusal } from '../engine/refusals.ts';
+import type { Session } from '../engine/session.ts';
+import { NAMESPACES } from '../engine/watches.ts';
 
 // A namespace is often deleted and made again at once. Its copy, empty by then, is kept a while so that it need not wait.
 const LINGER_MS = 10_000;

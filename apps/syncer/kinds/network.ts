@@ -2,18 +2,18 @@ import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { keyOf, type NetworkPolicy } from '#libs/kube/objects';
 import { byNamespace } from '#libs/kube/store';
 import { NAMESPACE_ANNOTATION, originOf } from '#libs/translate/metadata';
-import { systemNamespace } from '#libs/translate/names';
-import { addressPeer, fencePolicies, podsIn, type Fence, type SystemTarget } from '#libs/translate/network/fence';
+import { systemNamespace } from '#libs/domain/names';
+import { addressPeer, fencePolicies, podsIn, type Fence, type SystemTarget } from '#libs/translate/network/isolation';
 import { translateNetworkPolicy } from '#libs/translate/network/network-policy';
 import { DNS_SERVICE, POD_PORTS, SERVES_LABELS, SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
-import { copiedKind } from '../copied-kind.ts';
-import type { Kind } from '../kind.ts';
-import { SUPER_API_ENDPOINTS } from '../perimeter.ts';
-import { outsideOf } from '../reach.ts';
-import { asRefusal } from '../refusals.ts';
-import type { Session } from '../session.ts';
-import { UpToDate } from '../up-to-date.ts';
-import { HAND_WRITTEN_SLICES, NAMESPACES, NETWORK_POLICIES, TENANT_PODS } from '../watches.ts';
+import { copiedKind } from '../engine/copied-kind.ts';
+import type { Kind } from '../engine/kind.ts';
+import { SUPER_API_ENDPOINTS } from '../network/outside-ranges.ts';
+import { outsideOf } from '../network/allowed-destinations.ts';
+import { asRefusal } from '../engine/refusals.ts';
+import type { Session } from '../engine/session.ts';
+import { UpToDate } from '../engine/up-to-date.ts';
+import { HAND_WRITTEN_SLICES, NAMESPACES, NETWORK_POLICIES, TENANT_PODS } from '../engine/watches.ts';
 import { ensureSuperNamespace } from './namespaces.ts';
 
 /** Returns a function that gives the cluster's fence as it is now. */

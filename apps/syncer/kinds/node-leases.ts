@@ -1,7 +1,7 @@
 import { LEASES } from '#libs/kube/resources';
 import { isMirrored } from '#libs/translate/classes';
-import type { Kind } from '../kind.ts';
-import { VIRTUAL_NODES } from '../watches.ts';
+import type { Kind } from '../engine/kind.ts';
+import { VIRTUAL_NODES } from '../engine/watches.ts';
 
 const RENEW_EVERY_MS = 20_000;
 

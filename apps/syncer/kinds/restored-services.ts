@@ -1,9 +1,9 @@
 import { hasStatus } from '#libs/kube/kube-error';
 import { keyOf } from '#libs/kube/objects';
 import { isPlaceholder, restoredForms } from '#libs/translate/restored-service';
-import type { Kind } from '../kind.ts';
-import { asRefusal, reportingRefusal } from '../refusals.ts';
-import { SERVICES } from '../watches.ts';
+import type { Kind } from '../engine/kind.ts';
+import { asRefusal, reportingRefusal } from '../engine/refusals.ts';
+import { SERVICES } from '../engine/watches.ts';
 
 /** Turns the placeholders of a restore back into Services. The Service hook gives each its address. */
 export const restoredServices: Kind = {

@@ -5,10 +5,10 @@ import { withoutContent } from '#libs/translate/config';
 import { NAMESPACE_ANNOTATION } from '#libs/translate/metadata';
 import { linksNameOf } from '#libs/translate/pod/references';
 import { API_LINKS, linksConfigMap, SERVICE_LINKS } from '#libs/translate/service-links';
-import type { Kind } from '../kind.ts';
-import { asRefusal } from '../refusals.ts';
-import { UpToDate } from '../up-to-date.ts';
-import { CONFIG_MAPS, SERVICES, TENANT_PODS } from '../watches.ts';
+import type { Kind } from '../engine/kind.ts';
+import { asRefusal } from '../engine/refusals.ts';
+import { UpToDate } from '../engine/up-to-date.ts';
+import { CONFIG_MAPS, SERVICES, TENANT_PODS } from '../engine/watches.ts';
 import { ensureSuperNamespace } from './namespaces.ts';
 
 const linksOfPod = (pod: Pod): string[] => [keyOf({ namespace: pod.metadata.namespace, name: linksNameOf(pod) })];

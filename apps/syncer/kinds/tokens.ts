@@ -2,14 +2,14 @@ import { keyOf, type Pod, type Secret, type ServiceAccount } from '#libs/kube/ob
 import { SERVICE_ACCOUNTS } from '#libs/kube/resources';
 import { TokenSigner } from '#libs/pki/service-account-token';
 import { originKey, originUid } from '#libs/translate/metadata';
-import { tokenSecretName } from '#libs/translate/names';
-import { OUR_DOMAIN, ownerLabels } from '#libs/translate/ownership';
+import { tokenSecretName } from '#libs/domain/names';
+import { OUR_DOMAIN, ownerLabels } from '#libs/domain/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 import { tokenRequestsOf } from '#libs/translate/pod/tokens';
 import { Refusal } from '#libs/translate/refusal';
-import type { Kind } from '../kind.ts';
-import { asRefusal, reportingRefusal } from '../refusals.ts';
-import { POD_COPIES, SECRETS, TENANT_PODS, type Watch } from '../watches.ts';
+import type { Kind } from '../engine/kind.ts';
+import { asRefusal, reportingRefusal } from '../engine/refusals.ts';
+import { POD_COPIES, SECRETS, TENANT_PODS, type Watch } from '../engine/watches.ts';
 
 const ROTATION = `${OUR_DOMAIN}/rotation`;
 const RENEW_AT = `${OUR_DOMAIN}/renew-at`;

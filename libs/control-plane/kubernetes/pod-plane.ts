@@ -13,9 +13,9 @@ import {
 import { byNamespace } from '#libs/kube/store';
 import { expiryOf, isDueForRenewal, issueCertificate } from '#libs/pki/certificates';
 import { until } from '#libs/runtime/until';
-import { contains } from '#libs/translate/compare';
-import { systemNamespace } from '#libs/translate/names';
-import { OUR_DOMAIN } from '#libs/translate/ownership';
+import { contains } from '#libs/domain/compare';
+import { systemNamespace } from '#libs/domain/names';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import { conditionOf } from '#libs/translate/pod/lifecycle';
 import { POD_PORTS, SERVES_LABELS } from '#libs/translate/service';
 import { adminConnection, AGENT_NAME } from '../access.ts';

@@ -10,7 +10,7 @@ import type { MachineShare } from '#libs/runtime/machine-share';
 import { run } from '#libs/runtime/run';
 import { SupervisedProcess } from '#libs/runtime/supervised-process';
 import { until } from '#libs/runtime/until';
-import { digest } from '#libs/translate/names';
+import { digest } from '#libs/domain/names';
 import { KUBERNETES_NODE, programPath } from '#setup/programs';
 import type { AddressBlock } from '../address-block.ts';
 import { initScript, NODE_DIR, SYSTEM_CGROUP } from './isolation.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { customResource } from '#libs/contract/custom-resources';
-import { superNamespace } from '../names.ts';
-import { DEFAULT_POLICY } from '../policy.ts';
+import { superNamespace } from '#libs/domain/names';
+import { DEFAULT_POLICY } from '#libs/domain/policy';
 import { translateCustomObject } from './object.ts';
 
 const scope = { installationId: 'installed', clusterId: 'aaaaaaaaaa', policy: DEFAULT_POLICY };

@@ -4,10 +4,10 @@ import type { LabelSelector } from '#libs/kube/objects';
 import { mayGoDown } from '../annotations.ts';
 import { tenantMessage } from '../messages.ts';
 import { copyMetadata, pickKeys } from '../metadata.ts';
-import { copyName, superNamespace, systemNamespace } from '../names.ts';
+import { copyName, superNamespace, systemNamespace } from '#libs/domain/names';
 import { fenceNamespaceSelector } from '../namespace.ts';
-import { isOurKey } from '../ownership.ts';
-import type { Scope } from '../policy.ts';
+import { isOurKey } from '#libs/domain/ownership';
+import type { Scope } from '#libs/domain/policy';
 import { Refusal } from '../refusal.ts';
 import { namesIn, withReferences, type CustomObject, type Rewrite } from './references.ts';
 

@@ -1,14 +1,14 @@
 import { isIP } from 'node:net';
 import type { Labels, NetworkPolicy } from '#libs/kube/objects';
-import { inAnyBlock, intersectBlocks, type Block } from '../addresses.ts';
+import { inAnyBlock, intersectBlocks, type Block } from '#libs/domain/addresses';
 import { copyMetadata } from '../metadata.ts';
-import { copyName } from '../names.ts';
+import { copyName } from '#libs/domain/names';
 import { fenceNamespaceSelector } from '../namespace.ts';
 import { Refusal } from '../refusal.ts';
 import { requirementsOf, selects } from '../selectors.ts';
 import { DNS_LABELS, DNS_SERVICE } from '../service.ts';
-import * as fenced from './fence.ts';
-import type { EgressRule, Fence, Peer, SystemTarget } from './fence.ts';
+import * as fenced from './isolation.ts';
+import type { EgressRule, Fence, Peer, SystemTarget } from './isolation.ts';
 
 const LARGEST_SPEC_BYTES = 64 * 1024;
 // Manifests written for real clusters name the port behind the API server's Service.

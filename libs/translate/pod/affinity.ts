@@ -1,4 +1,4 @@
-import { superNamespace } from '../names.ts';
+import { superNamespace } from '#libs/domain/names';
 import { fenceNamespaceSelector } from '../namespace.ts';
 import type { PodStep } from './step.ts';
 

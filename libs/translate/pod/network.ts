@@ -1,4 +1,4 @@
-import { DIRECTIONS, narrowedLabel } from '../network/fence.ts';
+import { DIRECTIONS, narrowedLabel } from '../network/isolation.ts';
 import { selects } from '../selectors.ts';
 import type { PodStep } from './step.ts';
 

@@ -1,9 +1,9 @@
 import type { Claim, Labels, Volume } from '#libs/kube/objects';
-import { parseQuantity } from '#libs/kube/quantity';
+import { parseQuantity } from '#libs/contract/kube-quantity';
 import type { Indexer } from '#libs/kube/store';
 import { MIRRORED } from '../classes.ts';
-import { OUR_DOMAIN } from '../ownership.ts';
-import type { Scope } from '../policy.ts';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
+import type { Scope } from '#libs/domain/policy';
 import { selects } from '../selectors.ts';
 
 // A volume of the super cluster never loses its claimRef, with which it is closed to every other claim. So that also

@@ -1,8 +1,8 @@
 import { keyOf, type Pod } from '#libs/kube/objects';
 import { PODS } from '#libs/kube/resources';
 import { hasEnded, mayHaveRun } from '#libs/translate/pod/lifecycle';
-import type { Session } from '../../session.ts';
-import { POD_COPIES, TENANT_PODS } from '../../watches.ts';
+import type { Session } from '../../engine/session.ts';
+import { POD_COPIES, TENANT_PODS } from '../../engine/watches.ts';
 
 const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
 

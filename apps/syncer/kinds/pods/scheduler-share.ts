@@ -2,9 +2,9 @@ import type { Pod } from '#libs/kube/objects';
 import type { Indexer } from '#libs/kube/store';
 import { clusterOf } from '#libs/translate/metadata';
 import { conditionOf } from '#libs/translate/pod/lifecycle';
-import type { Enqueue } from '../../kind.ts';
-import type { Session } from '../../session.ts';
-import { POD_COPIES } from '../../watches.ts';
+import type { Enqueue } from '../../engine/kind.ts';
+import type { Session } from '../../engine/session.ts';
+import { POD_COPIES } from '../../engine/watches.ts';
 
 const MOST_AWAITING = 16;
 

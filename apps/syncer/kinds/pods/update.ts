@@ -5,7 +5,7 @@ import { gatesToSend } from '#libs/translate/pod/status';
 import { containersOf } from '#libs/translate/pod/step';
 import { podUpdates } from '#libs/translate/pod/updates';
 import { Refusal } from '#libs/translate/refusal';
-import { asRefusal } from '../../refusals.ts';
+import { asRefusal } from '../../engine/refusals.ts';
 import type { PodSync } from './pod-sync.ts';
 
 const changesImages = (pod: Pod, copy: Pod): boolean =>

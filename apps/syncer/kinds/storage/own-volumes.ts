@@ -1,12 +1,12 @@
 import { keyOf, type Claim, type Volume } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';
 import { originKey, originUid } from '#libs/translate/metadata';
-import { superNamespace } from '#libs/translate/names';
-import { isOwnedBy } from '#libs/translate/ownership';
+import { superNamespace } from '#libs/domain/names';
+import { isOwnedBy } from '#libs/domain/ownership';
 import { byHolder, holderOf, isToBeRetained, withPolicy } from '#libs/translate/storage/volume';
 import type { Indexer } from '#libs/kube/store';
-import type { Session } from '../../session.ts';
-import { CLAIMS, REAL_VOLUMES } from '../../watches.ts';
+import type { Session } from '../../engine/session.ts';
+import { CLAIMS, REAL_VOLUMES } from '../../engine/watches.ts';
 
 const byReservation: Indexer<Volume> = ({ spec: { claimRef } }) =>
   claimRef?.name && !claimRef.uid ? [keyOf({ namespace: claimRef.namespace, name: claimRef.name })] : [];

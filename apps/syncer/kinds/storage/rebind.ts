@@ -1,10 +1,10 @@
 import type { Claim } from '#libs/kube/objects';
 import { VOLUMES } from '#libs/kube/resources';
 import { isMirrored } from '#libs/translate/classes';
-import { superNamespace } from '#libs/translate/names';
+import { superNamespace } from '#libs/domain/names';
 import { chooseVolume, refTo, reservation } from '#libs/translate/storage/volume';
-import { NotYet } from '../../kind.ts';
-import type { Session } from '../../session.ts';
+import { NotYet } from '../../engine/kind.ts';
+import type { Session } from '../../engine/session.ts';
 import { OwnVolumes } from './own-volumes.ts';
 
 /** If the tenant has made a retained volume available to a claim, keeps it for that claim in both clusters. */

@@ -1,7 +1,7 @@
 import { keyOf, type Volume } from '#libs/kube/objects';
 import { VOLUMES } from '#libs/kube/resources';
 import { isMirrored } from '#libs/translate/classes';
-import { equivalent } from '#libs/translate/compare';
+import { equivalent } from '#libs/domain/compare';
 import {
   destruction,
   formerClaimOf,
@@ -11,9 +11,9 @@ import {
   wantsDeletion,
   withPolicy,
 } from '#libs/translate/storage/volume';
-import { copyStatusUp } from '../../copied-kind.ts';
-import type { Kind } from '../../kind.ts';
-import { CLAIMS, REAL_VOLUMES, TENANT_VOLUMES } from '../../watches.ts';
+import { copyStatusUp } from '../../engine/copied-kind.ts';
+import type { Kind } from '../../engine/kind.ts';
+import { CLAIMS, REAL_VOLUMES, TENANT_VOLUMES } from '../../engine/watches.ts';
 import { hasLiveClaim, OwnVolumes } from './own-volumes.ts';
 
 // The hook sets Retain on the real volume while the tenant's write is under way, which ours must not get ahead of.

@@ -1,5 +1,5 @@
 import ipaddr from 'ipaddr.js';
-import type { Block } from '#libs/translate/addresses';
+import type { Block } from '#libs/domain/addresses';
 
 /** The first and the last of a run of addresses or ports. */
 export type Range = [first: number, last: number];

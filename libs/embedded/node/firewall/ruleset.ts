@@ -1,6 +1,6 @@
 import type { Labels, NetworkPolicy, Pod } from '#libs/kube/objects';
-import { cidrOf } from '#libs/translate/addresses';
-import { DIRECTIONS, type Direction, type EgressRule, type Peer } from '#libs/translate/network/fence';
+import { cidrOf } from '#libs/domain/addresses';
+import { DIRECTIONS, type Direction, type EgressRule, type Peer } from '#libs/translate/network/isolation';
 import { containersOf } from '#libs/translate/pod/step';
 import { selects } from '#libs/translate/selectors';
 import { dotted, rangesOf, setOf, type Range } from './ranges.ts';

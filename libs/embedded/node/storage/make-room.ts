@@ -5,7 +5,7 @@ import { NODES, pathOf, PODS } from '#libs/kube/resources';
 import { writeWarning } from '#libs/kube/warning';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
-import { clusterIdIn } from '#libs/translate/names';
+import { clusterIdIn } from '#libs/domain/names';
 import { imagesOf, repositoryOf } from '#libs/translate/pod/images';
 import { NODE_NAME } from '../config.ts';
 import { ctr } from '../images.ts';

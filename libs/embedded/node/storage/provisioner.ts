@@ -3,7 +3,7 @@ import type { KubeClient } from '#libs/kube/client';
 import { startController } from '#libs/kube/controller';
 import { tolerate } from '#libs/kube/kube-error';
 import type { Claim, StorageClass, Volume } from '#libs/kube/objects';
-import { parseQuantity } from '#libs/kube/quantity';
+import { parseQuantity } from '#libs/contract/kube-quantity';
 import { Reflector } from '#libs/kube/reflector';
 import { CLAIMS, STORAGE_CLASSES, VOLUMES } from '#libs/kube/resources';
 import { writeWarning } from '#libs/kube/warning';

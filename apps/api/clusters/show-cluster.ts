@@ -1,0 +1,51 @@
+import type { Cluster } from '#libs/contract/clusters';
+import { operation } from '#libs/contract/operations';
+import {
+  addOnsOf,
+  type ClusterSummary,
+  CONDITION_TYPES,
+  conditionsOf,
+  type ConditionType,
+  phaseOf,
+  quotaOf,
+  sleepPolicyOf,
+  snapshotPolicyOf,
+} from '#libs/domain/cluster';
+import { serverOf, type Settings } from '../settings.ts';
+
+export function showCluster(record: ClusterSummary, settings: Settings): Cluster {
+  const { name, id, description, labels } = record;
+  const known = conditionsOf(record);
+  const types = new Set([...CONDITION_TYPES, ...(Object.keys(known) as ConditionType[])]);
+  const conditions = [...types].map((type): Cluster['conditions'][number] => {
+    const condition = known[type];
+    if (!condition) return { type, status: 'Unknown', reason: 'NotStarted' };
+    return { type, ...condition, status: condition.status ? 'True' : 'False' };
+  });
+  return {
+    name,
+    tenant: record.tenant?.name ?? '',
+    id,
+    version: record.versionName,
+    release: record.release,
+    phase: phaseOf(record),
+    conditions,
+    server: serverOf(settings, id),
+    highAvailability: record.highAvailability,
+    nodeView: record.nodeView,
+    certifiedUntil: record.certifiedUntil?.toISOString(),
+    description,
+    labels,
+    quota: quotaOf(record),
+    sleepPolicy: sleepPolicyOf(record),
+    sleepObstacle: record.sleepObstacle ?? undefined,
+    operation: record.operation ? operation.parse(record.operation) : undefined,
+    template: record.templateName ?? undefined,
+    addOns: addOnsOf(record),
+    snapshotPolicy: snapshotPolicyOf(record),
+    expiresAt: record.expiresAt?.toISOString(),
+    deletionProtection: record.deletionProtection,
+    owner: record.owner ? `${record.owner}/${name}` : undefined,
+    createdAt: record.createdAt.toISOString(),
+  };
+}

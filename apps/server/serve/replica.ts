@@ -1,0 +1,47 @@
+import { hostname } from 'node:os';
+import { KubeClient } from '#libs/kube/client';
+import type { ConnectionSource } from '#libs/kube/connection';
+import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
+import type { ObjectRef } from '#libs/kube/objects';
+import { LeasedShares } from '#libs/leases/leased-shares';
+import type { Drain } from '#libs/runtime/drain';
+import { UserError } from '#libs/runtime/errors';
+import type { ServeOptions } from './command.ts';
+import { requireOwnClusters, type Common } from '../common.ts';
+
+/** One process of `vcm serve`. */
+export interface Replica {
+  options: ServeOptions;
+  common: Common;
+  cleanUp: AsyncDisposableStack;
+}
+
+// Within the 30 seconds that a pod has to stop.
+export const DRAIN: Drain = { noticeMs: 3000, graceMs: 22_000 };
+
+export function gatewayUrlOf({ gatewayUrl }: ServeOptions): string {
+  if (!gatewayUrl) throw new UserError('Give --gateway-url: the address at which kubectl reaches the gateway.');
+  return gatewayUrl;
+}
+
+export const leaseOf = ({ options, common }: Replica, role: 'manager' | 'syncer'): ObjectRef => ({
+  namespace: options.namespace,
+  name: `vcm-${role}-${common.database.installation.id}`,
+});
+
+/** Connects to the super cluster, and prepares this replica's place among those of its role. */
+export async function prepareToShare(
+  replica: Replica,
+  role: 'manager' | 'syncer',
+  address?: string,
+): Promise<{ connection: ConnectionSource; shares: LeasedShares }> {
+  const { options, common, cleanUp } = replica;
+  const connection = await kubeconfigConnection(options.superKubeconfig);
+  const client = cleanUp.adopt(new KubeClient(connection), (opened) => opened.close());
+  await requireOwnClusters(common.database, client, 'kubernetes');
+  const name = `${hostname()}:${options.metricsPort}`;
+  return {
+    connection,
+    shares: new LeasedShares({ client, lease: leaseOf(replica, role), name, address, log: common.log }),
+  };
+}

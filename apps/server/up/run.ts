@@ -1,0 +1,31 @@
+import { resolve } from 'node:path';
+import { UserError } from '#libs/runtime/errors';
+import type { UpOptions } from './command.ts';
+import { PROGRAM } from '#apps/cli/program-name';
+import { runUntilStopped, type Run } from '../run-until-stopped.ts';
+import { startFoundations } from './foundations.ts';
+import { startServices } from './services.ts';
+
+async function serve(options: UpOptions, { log, cleanUp, stop }: Run): Promise<void> {
+  console.log(`Starting vcm in ${options.dataDir}`);
+  const foundations = await startFoundations(options, log, cleanUp);
+  const { apiUrl, gatewayUrl } = await startServices(options, foundations, log, cleanUp);
+  console.log(`
+vcm is up.
+  Console        ${apiUrl}
+  REST API       ${apiUrl}/v1 (try it at ${apiUrl}/docs)
+  Gateway        ${gatewayUrl}
+  Super cluster  ${foundations.superCluster.description}
+
+Next, in another terminal${process.env.VCM_ADMIN_TOKEN ? ' that has VCM_ADMIN_TOKEN set' : ''}:
+  ${process.env.npm_command ? 'npx vcm' : PROGRAM} create team-a/dev
+`);
+  const lost = foundations.superCluster.lost?.then(() => {
+    throw new UserError('The embedded node was killed. Start vcm again to bring it back. Nothing is lost.');
+  });
+  await Promise.race([stop, lost ?? stop]);
+  console.log('Stopping. Everything is kept for the next start.');
+}
+
+export const up = (options: UpOptions): Promise<never> =>
+  runUntilStopped(options.logLevel, (run) => serve({ ...options, dataDir: resolve(options.dataDir) }, run));

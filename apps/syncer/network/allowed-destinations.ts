@@ -1,0 +1,35 @@
+import { isIP } from 'node:net';
+import type { Pod, Service } from '#libs/kube/objects';
+import type { Indexer } from '#libs/kube/store';
+import { inAnyBlock, normalAddress, withoutCidrs, type Block } from '#libs/domain/addresses';
+import { isOwnedBy } from '#libs/domain/ownership';
+import { hasEnded } from '#libs/translate/pod/lifecycle';
+import type { Session } from '../engine/session.ts';
+import { POD_COPIES, SERVICES } from '../engine/watches.ts';
+
+/** A pod that has ended still shows its address, which the next pod may have by now. */
+export const podAddresses: Indexer<Pod> = (pod) =>
+  hasEnded(pod) ? [] : (pod.status?.podIPs ?? []).map(({ ip }) => ip);
+const serviceAddresses: Indexer<Service> = ({ spec }) => spec.clusterIPs ?? [];
+
+function holdersOf(session: Session, address: string): (Pod | Service)[] {
+  const pods = session.copies(POD_COPIES).reflector.by(podAddresses, address);
+  return [...pods, ...session.copies(SERVICES).reflector.by(serviceAddresses, address)];
+}
+
+/** Whether an address is one of this cluster's own pods or Services. */
+export function isOwnAddress(session: Session, address: string): boolean {
+  const holders = holdersOf(session, address);
+  return holders.length > 0 && holders.every((holder) => isOwnedBy(holder, session.scope));
+}
+
+export const outsideOf = ({ syncer, cluster }: Session): Block[] =>
+  withoutCidrs(syncer.perimeter.outside, [cluster.network.serviceCidr]);
+
+/** Whether a tenant may have the super cluster, or its own API server, send traffic to an address. */
+export function mayReach(session: Session, given: string): boolean {
+  if (!isIP(given)) return false;
+  const address = normalAddress(given);
+  if (holdersOf(session, address).length > 0) return isOwnAddress(session, address);
+  return inAnyBlock(address, outsideOf(session));
+}

@@ -1,0 +1,67 @@
+import { claimHosts } from '#libs/db/host-claims';
+import type { Ingress, KubeObject } from '#libs/kube/objects';
+import { INGRESSES } from '#libs/kube/resources';
+import type { Indexer } from '#libs/kube/store';
+import { hostsOf } from '#libs/translate/ingress';
+import { isOwnedBy } from '#libs/domain/ownership';
+import { Refusal } from '#libs/translate/refusal';
+import { NotYet } from '../engine/kind.ts';
+import type { Session } from '../engine/session.ts';
+import type { Watch } from '../engine/watches.ts';
+
+/** The operator's own too. */
+export const ALL_INGRESSES: Watch<Ingress> = { resource: INGRESSES };
+
+const wildcardFor = (host: string): string => host.replace(/^[^.]*/, '*');
+
+/** A host is found under its own name, and by a wildcard that covers it. */
+const entriesFor = (host: string): string[] => [host, `under ${wildcardFor(host)}`];
+const rivalsOf = (host: string): string[] => (host.startsWith('*') ? [`under ${host}`] : [host, wildcardFor(host)]);
+
+/** All objects of one kind in the super cluster, and the way to find them by host. */
+export interface HostHolders<T extends KubeObject = KubeObject> {
+  watch: Watch<T>;
+  index: Indexer<T>;
+}
+
+export const hostHolders = <T extends KubeObject>(
+  watch: Watch<T>,
+  hostsIn: (object: T) => string[],
+): HostHolders<T> => ({
+  watch,
+  index: (object) => hostsIn(object).flatMap(entriesFor),
+});
+
+const INGRESS_HOLDERS = hostHolders(ALL_INGRESSES, hostsOf);
+
+/** A host belongs to the cluster that had it first, for as long as it has an Ingress or a route for it. */
+export function requireFreeHosts(session: Session, hosts: string[], ownKind?: HostHolders): void {
+  const routes = session.cluster.customKinds.filter(({ rule }) => rule.hosts.length > 0).map(({ holders }) => holders);
+  function holds<T extends KubeObject>({ watch, index }: HostHolders<T>, entry: string): boolean {
+    const all = session.syncer.host.watch(watch);
+    if (!all.isSynced && !all.failure) throw new NotYet(`The ${watch.resource.plural} are not listed yet`);
+    return all.by(index, entry).some((holder) => !isOwnedBy(holder, session.scope));
+  }
+  const isForeign = (entry: string): boolean =>
+    holds(INGRESS_HOLDERS, entry) || [...routes, ...(ownKind ? [ownKind] : [])].some((kind) => holds(kind, entry));
+  const taken = hosts.find((host) => rivalsOf(host).some(isForeign));
+  if (taken) throw new Refusal(`The host "${taken}" is in use outside this cluster. Choose another.`);
+}
+
+/** Runs `write` with the hosts kept from every other cluster, until each worker's watch shows what it wrote. */
+export async function holdingHosts<T>(
+  session: Session,
+  hosts: string[],
+  write: () => Promise<T>,
+  ownKind?: HostHolders,
+): Promise<T> {
+  const { syncer, scope } = session;
+  requireFreeHosts(session, hosts, ownKind);
+  if (
+    hosts.length > 0 &&
+    !(await claimHosts(syncer.database, scope.clusterId, hosts.flatMap(entriesFor), hosts.flatMap(rivalsOf)))
+  ) {
+    throw new NotYet('Another cluster is taking one of its hosts');
+  }
+  return write();
+}

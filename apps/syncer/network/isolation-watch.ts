@@ -1,0 +1,78 @@
+import { Gauge, type Registry } from 'prom-client';
+import { forgetIsolation, readIsolation, writeIsolation } from '#libs/db/isolation';
+import { checkNetworkPolicy, openBench } from '#libs/isolation/network-probe';
+import { FairQueue } from '#libs/kube/fair-queue';
+import { describeError } from '#libs/runtime/errors';
+import type { Syncer } from '../engine/session.ts';
+
+const KEY = 'isolation probe';
+const AGAIN_MS = { enforced: 900_000, otherwise: 60_000 };
+
+/** Finds out, at the start and from time to time, whether the super cluster enforces NetworkPolicy. One syncer does. */
+export function watchIsolation(
+  { database, host, shares, helperImage, log }: Syncer,
+  registry: Registry,
+): AsyncDisposable {
+  const stopping = new AbortController();
+  let isEnforced: boolean | undefined;
+  let inconclusive = 0;
+  const gauge: Gauge = new Gauge({
+    name: 'vcm_network_policy_enforced',
+    help: 'Is 1 if the super cluster is shown to keep tenants apart',
+    labelNames: ['probe'],
+    registers: [registry],
+    collect() {
+      gauge.reset();
+      if (isEnforced !== undefined && shares.holds(KEY)) gauge.set({ probe: 'pods' }, Number(isEnforced));
+    },
+  });
+
+  /** Resolves to the fault, and throws if it cannot tell. Every other try is for a cluster whose nodes are all tainted. */
+  async function probe(): Promise<string | undefined> {
+    const options = { owner: database.installation.id, toleratesAll: inconclusive % 2 === 1, signal: stopping.signal };
+    await using bench = await openBench(host.client, helperImage, options);
+    return await checkNetworkPolicy(bench);
+  }
+
+  async function reconcile(): Promise<void> {
+    if (!shares.holds(KEY)) return;
+    const before = await readIsolation(database);
+    // Its cause may have been mended, so those who ask wait for the new one.
+    if (isEnforced === undefined && before?.fault) await forgetIsolation(database);
+    let fault: string | undefined;
+    try {
+      fault = await probe();
+      inconclusive = 0;
+    } catch (error) {
+      stopping.signal.throwIfAborted();
+      inconclusive++;
+      log.warn({ cause: describeError(error) }, 'Cannot probe whether NetworkPolicy is enforced');
+      // A full or a busy cluster is no reason to doubt what has been shown.
+      if (!before || before.fault)
+        fault = `The probe could not run: ${describeError(error)}. It needs an image with busybox, which --helper-image names.`;
+    }
+    if (fault && fault !== before?.fault)
+      log.error({ cause: fault }, 'Tenants are not shown to be kept apart, so only one gets clusters');
+    isEnforced = !fault;
+    await writeIsolation(database, fault);
+    lane.addAfter(KEY, isEnforced && !inconclusive ? AGAIN_MS.enforced : AGAIN_MS.otherwise);
+  }
+
+  const lane = new FairQueue({ concurrency: 1, perLane: 1 }).lane({
+    reconcile,
+    onError: (error) => log.info({ cause: describeError(error) }, 'The probe of NetworkPolicy will be retried'),
+  });
+  let isOurs = false;
+  const follow = async (): Promise<void> => {
+    if (!isOurs && shares.holds(KEY)) lane.add(KEY);
+    isOurs = shares.holds(KEY);
+  };
+  shares.onChange(follow);
+  void follow();
+  return {
+    [Symbol.asyncDispose]() {
+      stopping.abort();
+      return lane.close();
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import type { Entry } from '#libs/control-plane/etcd/messages';
+import type { Claim, KubeObject, Pod, Service } from '#libs/kube/objects';
+import { originKey, originOf, originUid } from '#libs/translate/metadata';
+import { claimFor, namespaceNamed, restoreClaim, restorePod, restoreService } from './restore-objects.ts';
+import { StoredObject } from './stored-object.ts';
+
+const NAMESPACE_KEYS = '/registry/namespaces/';
+/** By this object's uid the syncer knows a cluster's data. */
+export const IDENTITY_KEY = `${NAMESPACE_KEYS}kube-system`;
+const CLAIM_KEYS = '/registry/persistentvolumeclaims/';
+const [POD_KEYS, SERVICE_KEYS] = ['/registry/pods/', '/registry/services/specs/'];
+
+// The API server, the controllers and the syncer make these anew.
+const REMADE =
+  /^\/registry\/(ranges\/|ipaddresses\/|services\/specs\/(default\/kubernetes|kube-system\/kube-dns)$|configmaps\/([^/]+\/kube-root-ca\.crt|kube-system\/extension-apiserver-authentication)$)/;
+const OF_THE_ORIGINAL = /^\/registry\/(certificatesigningrequests|persistentvolumes|minions|leases\/kube-node-lease)\//;
+
+/** A cluster's copies in the super cluster, at the time of a restore. */
+export interface Present {
+  pods: Pod[];
+  services: Service[];
+  claims: Claim[];
+}
+
+const byOriginUid = <T extends KubeObject>(copies: T[]): Map<string | undefined, T> =>
+  new Map(
+    copies.filter((copy) => originOf(copy) && !copy.metadata.deletionTimestamp).map((copy) => [originUid(copy), copy]),
+  );
+
+/** Fits the objects of a snapshot to what the super cluster has now. */
+export class Restoration {
+  private readonly pods: Map<string | undefined, Pod>;
+  private readonly services: Map<string | undefined, Service>;
+  private readonly unclaimed: Map<string | undefined, Claim>;
+  private readonly namespaces = new Set(['kube-system']);
+  private identity: Entry[] = [];
+
+  constructor(
+    { pods, services, claims }: Present,
+    private readonly isClone: boolean,
+  ) {
+    [this.pods, this.services, this.unclaimed] = [byOriginUid(pods), byOriginUid(services), byOriginUid(claims)];
+  }
+
+  restore(entry: Entry): Entry[] {
+    const { key, value } = entry;
+    if (key === IDENTITY_KEY) this.identity = [entry];
+    if (key === IDENTITY_KEY || REMADE.test(key) || (this.isClone && OF_THE_ORIGINAL.test(key))) return [];
+    const kind = [POD_KEYS, SERVICE_KEYS, CLAIM_KEYS, NAMESPACE_KEYS].find((prefix) => key.startsWith(prefix));
+    const object = kind && StoredObject.parse(value);
+    if (!object || object.isBeingDeleted) return [entry];
+    if (kind === NAMESPACE_KEYS) this.namespaces.add(key.slice(kind.length));
+    if (kind === POD_KEYS && !this.pods.has(object.uid)) restorePod(object);
+    if (kind === SERVICE_KEYS) restoreService(object, this.services.get(object.uid), !this.isClone);
+    if (kind === CLAIM_KEYS) restoreClaim(object, this.unclaimed.get(object.uid));
+    this.unclaimed.delete(object.uid);
+    return [{ key, value: object.encode() }];
+  }
+
+  /** To be written last, so that the syncer never takes half of a snapshot for the cluster. */
+  identityEntries(): Entry[] {
+    return this.identity;
+  }
+
+  /** After the snapshot's own: the claims that are newer than the snapshot, whose volumes would otherwise be deleted. */
+  survivors(): Entry[] {
+    const claims = [...this.unclaimed.values()];
+    const missing = new Set(claims.map((copy) => originOf(copy)?.namespace ?? '')).difference(this.namespaces);
+    return [
+      ...[...missing].map((name) => ({ key: NAMESPACE_KEYS + name, value: namespaceNamed(name).encode() })),
+      ...claims.map((copy) => ({ key: `${CLAIM_KEYS}${originKey(copy)}`, value: claimFor(copy).encode() })),
+    ];
+  }
+}

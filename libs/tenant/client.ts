@@ -1,0 +1,42 @@
+import { adminConnection, connectionTo, GROUPS } from '#libs/control-plane/access';
+import type { ClusterDirectory } from '#libs/db/cluster-directory';
+import type { ClusterRecord } from '#libs/domain/cluster';
+import { KubeClient } from '#libs/kube/client';
+import type { Connection } from '#libs/kube/connection';
+import { KubeError } from '#libs/kube/kube-error';
+import { issueCertificate } from '#libs/pki/certificates';
+import type { ClusterKeys } from '#libs/pki/cluster-keys';
+import { describeError } from '#libs/runtime/errors';
+import { Problem } from '#apps/api/http/problem';
+
+const CALLERS_FAULT = [400, 403, 404, 409, 413, 422];
+
+type WithClient = <T>(
+  directory: ClusterDirectory,
+  record: ClusterRecord,
+  work: (tenant: KubeClient) => Promise<T>,
+) => Promise<T>;
+
+const withClientOf =
+  (connect: (server: string, keys: ClusterKeys) => Promise<Connection>): WithClient =>
+  async (directory, record, work) => {
+    if (!record.endpoint) throw new Error('The cluster is not up');
+    const tenant = new KubeClient(await connect(record.endpoint, directory.keysOf(record)));
+    return work(tenant).finally(() => tenant.close());
+  };
+
+/** Runs `work` as an administrator of a virtual cluster that is up. */
+export const withTenantClient = withClientOf((server, keys) => adminConnection(server, keys, 'vcm:manager'));
+
+/** The same in the group of the role view, so that the cluster's own RBAC decides what is read. */
+export const withViewersClient = withClientOf(async (server, keys) =>
+  connectionTo(server, keys, await issueCertificate(keys.ca, { commonName: 'vcm:viewer', organization: GROUPS.view })),
+);
+
+/** What to tell the caller of a failure in work on a virtual cluster. */
+export function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof KubeError && CALLERS_FAULT.includes(error.status))
+    return new Problem(error.status, error.message);
+  return new Problem(503, `The cluster does not answer: ${describeError(error)}. Try again shortly.`);
+}

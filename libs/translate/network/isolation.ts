@@ -1,0 +1,91 @@
+import type { Labels, NetworkPolicy } from '#libs/kube/objects';
+import { cidrOf, EVERYWHERE, withoutCidrs, type Block } from '#libs/domain/addresses';
+import { NAMESPACE_ANNOTATION } from '../metadata.ts';
+import { superNamespace } from '#libs/domain/names';
+import { CLUSTER_LABEL, OUR_DOMAIN, ownerLabels } from '#libs/domain/ownership';
+import type { Scope } from '#libs/domain/policy';
+
+export type EgressRule = NonNullable<NetworkPolicy['spec']['egress']>[number];
+export type Peer = NonNullable<EgressRule['to']>[number];
+
+export const DIRECTIONS = ['Ingress', 'Egress'] as const;
+export type Direction = (typeof DIRECTIONS)[number];
+
+/** The cluster's API server or DNS: its Service, and where that leads. */
+export interface SystemTarget {
+  serviceIp: string;
+  ports: { name: string; protocol: string; port: number }[];
+  backend: { peer: Peer; port: number };
+}
+
+/** The most that a virtual cluster's pods may reach. */
+export interface Fence extends Scope {
+  outside: Block[];
+  api: SystemTarget;
+  dns: SystemTarget;
+}
+
+/** On the copy of a pod that the tenant's own policies select. Those then hold for it, in place of the whole fence. */
+export const narrowedLabel = (direction: Direction): string => `${OUR_DOMAIN}/${direction.toLowerCase()}-narrowed`;
+
+export const asPeers = (blocks: Block[]): Peer[] => blocks.map((ipBlock) => ({ ipBlock }));
+
+export const addressPeer = (address: string): Peer => ({ ipBlock: { cidr: cidrOf(address) } });
+
+export const podsIn = (namespace: string, matchLabels: Labels): Peer => ({
+  namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+  podSelector: { matchLabels },
+});
+
+export const everywhereExcept = (cidrs: string[]): Block[] =>
+  withoutCidrs(
+    EVERYWHERE.map((cidr) => ({ cidr })),
+    cidrs,
+  );
+
+export const sourceBlocks = ({ policy }: Fence): Block[] => everywhereExcept(policy.podCidrs);
+
+export const NOT_A_TENANTS = { key: CLUSTER_LABEL, operator: 'DoesNotExist' };
+
+const ownPods = (fence: Fence): Peer => ({ namespaceSelector: { matchLabels: ownerLabels(fence) } });
+
+/** The cluster's own pods, the operator's, such as an ingress controller, and what is no pod at all. */
+export const allSources = (fence: Fence): Peer[] => [
+  ownPods(fence),
+  { namespaceSelector: { matchExpressions: [NOT_A_TENANTS] } },
+  ...asPeers(sourceBlocks(fence)),
+];
+
+export const allDestinations = (fence: Fence): Peer[] => [ownPods(fence), ...asPeers(fence.outside)];
+
+/** Network plugins differ in whether they judge a packet before or after its Service address is rewritten. */
+export function rulesTo({ serviceIp, ports, backend }: SystemTarget): EgressRule[] {
+  const rule = (peer: Peer, fixedPort?: number): EgressRule => ({
+    to: [peer],
+    ports: ports.map(({ protocol, port }) => ({ protocol, port: fixedPort ?? port })),
+  });
+  return ports.length === 0 ? [] : [rule(addressPeer(serviceIp)), rule(backend.peer, backend.port)];
+}
+
+/** The policies of one namespace's copy, in the order to write them. Policies only add, so the first allows nothing. */
+export function fencePolicies(namespace: string, fence: Fence): NetworkPolicy[] {
+  const policy = (name: string, spec: NetworkPolicy['spec']): NetworkPolicy => ({
+    metadata: {
+      name: `vcm-${name}`,
+      namespace: superNamespace(fence.clusterId, namespace),
+      labels: ownerLabels(fence),
+      annotations: { [NAMESPACE_ANNOTATION]: namespace },
+    },
+    spec,
+  });
+  const unnarrowed = (direction: Direction): NetworkPolicy['spec'] => ({
+    podSelector: { matchExpressions: [{ key: narrowedLabel(direction), operator: 'DoesNotExist' }] },
+    policyTypes: [direction],
+  });
+  const egress = [{ to: allDestinations(fence) }, ...rulesTo(fence.api), ...rulesTo(fence.dns)];
+  return [
+    policy('deny', { podSelector: {}, policyTypes: [...DIRECTIONS] }),
+    policy('ingress', { ...unnarrowed('Ingress'), ingress: [{ from: allSources(fence) }] }),
+    policy('egress', { ...unnarrowed('Egress'), egress }),
+  ];
+}
