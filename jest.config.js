@@ -33,6 +33,7 @@ export default {
   testTimeout: 180_000,
   projects: [
     { ...common, displayName: 'unit', testMatch: ['<rootDir>/{apps,libs,setup}/**/*.spec.ts'] },
+    { ...common, displayName: 'medium', testMatch: ['<rootDir>/test/medium/**/*.spec.ts'] },
     { ...common, displayName: 'e2e', testMatch: ['<rootDir>/test/e2e/**/*.spec.ts'] },
     ...(isRoot ? [{ ...common, displayName: 'node', testMatch: ['<rootDir>/test/node/**/*.spec.ts'] }] : []),
   ],

@@ -1,9 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { SYSTEM_CLOCK, type Clock } from './clock.ts';
 
 export interface UntilOptions {
   timeoutMs?: number;
   intervalMs?: number;
   signal?: AbortSignal;
+  clock?: Clock;
 }
 
 type Falsy = false | null | undefined;
@@ -12,9 +13,9 @@ type Falsy = false | null | undefined;
 export async function until<T>(
   what: string,
   attempt: () => Promise<T | Falsy> | T | Falsy,
-  { timeoutMs = 60_000, intervalMs = 50, signal }: UntilOptions = {},
+  { timeoutMs = 60_000, intervalMs = 50, signal, clock = SYSTEM_CLOCK }: UntilOptions = {},
 ): Promise<T> {
-  const deadline = Date.now() + timeoutMs;
+  const deadline = clock.now() + timeoutMs;
   for (;;) {
     let cause: unknown;
     try {
@@ -23,7 +24,7 @@ export async function until<T>(
     } catch (error) {
       cause = error;
     }
-    if (Date.now() >= deadline) throw new Error(`Timed out waiting for ${what}`, { cause });
-    await sleep(intervalMs, undefined, { signal });
+    if (clock.now() >= deadline) throw new Error(`Timed out waiting for ${what}`, { cause });
+    await clock.sleep(intervalMs, { signal });
   }
 }
