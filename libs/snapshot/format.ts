@@ -3,12 +3,11 @@ import { promisify } from 'node:util';
 import { zstdCompress, zstdDecompress } from 'node:zlib';
 import type { Entry } from '#libs/control-plane/etcd/messages';
 import type { Cipher } from '#libs/pki/cipher';
-import { Message } from './wire.ts';
+import { decode, encode } from './messages.ts';
 
-// A snapshot is lines of text. The first says what it is. Each of the others is sealed for its place in this snapshot:
-// the cluster's key for Secrets, and then pages of etcd's keys and values, compressed.
+// A snapshot is lines of text. The first says what it is. Each of the others is encrypted for its place in this
+// snapshot: the cluster's key for Secrets, and then pages of etcd's keys and values, compressed.
 const FORMAT = 1;
-const [ENTRY, KEY, VALUE] = [1, 1, 2];
 const [compress, decompress] = [promisify(zstdCompress), promisify(zstdDecompress)];
 
 /** It cannot be restored, however often that is tried. */
@@ -38,10 +37,8 @@ export async function* encodeSnapshot(
   yield line(JSON.stringify({ kind: 'vcm snapshot', format: FORMAT, id }));
   yield line(cipher.encrypt(`${id} ${index}`, { secretsKey: content.secretsKey }));
   for await (const entries of content.pages) {
-    const page = new Message();
-    for (const { key, value } of entries) page.add(ENTRY, new Message().add(KEY, key).add(VALUE, value));
     summary.objects += entries.length;
-    yield line(cipher.encryptBytes(`${id} ${index}`, await compress(page.encode())));
+    yield line(cipher.encryptBytes(`${id} ${index}`, await compress(encode('Page', { entries }))));
   }
   summary.checksum = hash.digest('hex');
 }
@@ -82,9 +79,9 @@ export async function decodeSnapshot(
     if (index === 0) requireKnownFormat(line);
     else if (index === 1) ({ secretsKey } = JSON.parse(open(line).toString()) as { secretsKey: string });
     else {
-      const entries = Message.parse(await decompress(open(line))).children(ENTRY);
+      const { entries } = decode('Page', await decompress(open(line)));
       count += entries.length;
-      await load(entries.map((entry) => ({ key: entry.text(KEY), value: entry.bytes(VALUE) })));
+      await load(entries.map(({ key, value }) => ({ key, value })));
     }
     index++;
   }

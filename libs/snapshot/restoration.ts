@@ -1,6 +1,7 @@
 import type { Entry } from '#libs/control-plane/etcd/messages';
 import type { Claim, KubeObject, Pod, Service } from '#libs/kube/objects';
 import { originKey, originOf, originUid } from '#libs/translate/metadata';
+import type { Messages, Objects } from './messages.ts';
 import { claimFor, namespaceNamed, restoreClaim, restorePod, restoreService } from './restore-objects.ts';
 import { StoredObject } from './stored-object.ts';
 
@@ -10,7 +11,7 @@ export const IDENTITY_KEY = `${NAMESPACE_KEYS}kube-system`;
 const CLAIM_KEYS = '/registry/persistentvolumeclaims/';
 const [POD_KEYS, SERVICE_KEYS] = ['/registry/pods/', '/registry/services/specs/'];
 
-// The API server, the controllers and the syncer make these anew.
+// The API server, the controllers and the syncer recreate these.
 const REMADE =
   /^\/registry\/(ranges\/|ipaddresses\/|services\/specs\/(default\/kubernetes|kube-system\/kube-dns)$|configmaps\/([^/]+\/kube-root-ca\.crt|kube-system\/extension-apiserver-authentication)$)/;
 const OF_THE_ORIGINAL = /^\/registry\/(certificatesigningrequests|persistentvolumes|minions|leases\/kube-node-lease)\//;
@@ -26,6 +27,14 @@ const byOriginUid = <T extends KubeObject>(copies: T[]): Map<string | undefined,
   new Map(
     copies.filter((copy) => originOf(copy) && !copy.metadata.deletionTimestamp).map((copy) => [originUid(copy), copy]),
   );
+
+/** An object that is being deleted stays as it is. */
+function edited<Kind extends keyof Objects>(kind: Kind, value: Buffer, edit: (object: Messages[Kind]) => void): Buffer {
+  const stored = StoredObject.parseAs(kind, value);
+  if (stored.isBeingDeleted) return value;
+  edit(stored.object);
+  return stored.encode();
+}
 
 /** Fits the objects of a snapshot to what the super cluster has now. */
 export class Restoration {
@@ -46,15 +55,9 @@ export class Restoration {
     const { key, value } = entry;
     if (key === IDENTITY_KEY) this.identity = [entry];
     if (key === IDENTITY_KEY || REMADE.test(key) || (this.isClone && OF_THE_ORIGINAL.test(key))) return [];
-    const kind = [POD_KEYS, SERVICE_KEYS, CLAIM_KEYS, NAMESPACE_KEYS].find((prefix) => key.startsWith(prefix));
-    const object = kind && StoredObject.parse(value);
-    if (!object || object.isBeingDeleted) return [entry];
-    if (kind === NAMESPACE_KEYS) this.namespaces.add(key.slice(kind.length));
-    if (kind === POD_KEYS && !this.pods.has(object.uid)) restorePod(object);
-    if (kind === SERVICE_KEYS) restoreService(object, this.services.get(object.uid), !this.isClone);
-    if (kind === CLAIM_KEYS) restoreClaim(object, this.unclaimed.get(object.uid));
-    this.unclaimed.delete(object.uid);
-    return [{ key, value: object.encode() }];
+    if (key.startsWith(NAMESPACE_KEYS) && !StoredObject.parse(value).isBeingDeleted)
+      this.namespaces.add(key.slice(NAMESPACE_KEYS.length));
+    return [{ key, value: this.restoredValue(entry) }];
   }
 
   /** To be written last, so that the syncer never takes half of a snapshot for the cluster. */
@@ -70,5 +73,22 @@ export class Restoration {
       ...[...missing].map((name) => ({ key: NAMESPACE_KEYS + name, value: namespaceNamed(name).encode() })),
       ...claims.map((copy) => ({ key: `${CLAIM_KEYS}${originKey(copy)}`, value: claimFor(copy).encode() })),
     ];
+  }
+
+  private restoredValue({ key, value }: Entry): Buffer {
+    if (key.startsWith(POD_KEYS))
+      return edited('Pod', value, (pod) => {
+        if (!this.pods.has(pod.metadata.uid)) restorePod(pod);
+      });
+    if (key.startsWith(SERVICE_KEYS))
+      return edited('Service', value, (service) =>
+        restoreService(service, this.services.get(service.metadata.uid), !this.isClone),
+      );
+    if (key.startsWith(CLAIM_KEYS))
+      return edited('PersistentVolumeClaim', value, (claim) => {
+        restoreClaim(claim, this.unclaimed.get(claim.metadata.uid));
+        this.unclaimed.delete(claim.metadata.uid);
+      });
+    return value;
   }
 }
