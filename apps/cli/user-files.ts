@@ -1,8 +1,8 @@
 import { access, chmod, chown, constants, mkdir, readlink, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '#libs/runtime/errors';
 import { writePrivateFile } from '#libs/runtime/files';
+import { retry } from '#libs/runtime/retry';
 
 const ABANDONED_AFTER_MS = 30_000;
 
@@ -22,17 +22,12 @@ export const withPlainLineBreaks = (text: string): string => text.replace(/\r\n?
 export async function withLock<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
   const lock = `${path}.lock`;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  for (;;) {
-    try {
-      await writeFile(lock, '', { flag: 'wx' });
-      break;
-    } catch (error) {
-      if (errorCode(error) !== 'EEXIST') throw error;
-    }
+  const take = async (): Promise<void> => {
     const held = await stat(lock).catch(() => undefined);
     if (held && Math.abs(Date.now() - held.mtimeMs) > ABANDONED_AFTER_MS) await rm(lock, { force: true });
-    await sleep(25);
-  }
+    await writeFile(lock, '', { flag: 'wx' });
+  };
+  await retry(take, { delayMs: ({ error }) => errorCode(error) === 'EEXIST' && 25 });
   try {
     return await work();
   } finally {

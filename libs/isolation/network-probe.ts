@@ -13,6 +13,8 @@ import { hasEnded } from '#libs/translate/pod/lifecycle';
 
 const PROBE_LABEL = `${OUR_DOMAIN}/probe`;
 
+class MissingImage extends Error {}
+
 /** Where the checks put their objects. */
 export interface Bench extends AsyncDisposable, Omit<BenchOptions, 'owner'> {
   client: KubeClient;
@@ -67,7 +69,7 @@ export function probePod({ namespace, image, toleratesAll }: Bench, name: string
 
 async function run(bench: Bench, name: string, script: string, isDone: (pod: Pod) => boolean): Promise<Pod> {
   const { metadata } = await bench.client.create(PODS, probePod(bench, name, script));
-  const look = async (): Promise<Pod | Error | undefined> => {
+  const look = async (): Promise<Pod | undefined> => {
     const pod = await bench.client.get(PODS, metadata);
     if (!pod || isDone(pod)) return pod;
     const { containerStatuses, conditions } = pod.status ?? {};
@@ -76,12 +78,11 @@ async function run(bench: Bench, name: string, script: string, isDone: (pod: Pod
       waiting?.message ?? waiting?.reason ?? conditions?.find(({ message }) => message)?.message,
     );
     if (waiting?.reason?.includes('Image'))
-      return new Error(`A node cannot get the image ${bench.image}`, { cause: obstacle });
+      throw new MissingImage(`A node cannot get the image ${bench.image}`, { cause: obstacle });
     throw obstacle;
   };
-  const outcome = await until(`a pod of the image ${bench.image}`, look, { intervalMs: 300, signal: bench.signal });
-  if (Error.isError(outcome)) throw outcome;
-  return outcome;
+  const isFatal = (error: unknown): boolean => error instanceof MissingImage;
+  return until(`a pod of the image ${bench.image}`, look, { intervalMs: 300, isFatal, signal: bench.signal });
 }
 
 function confine(

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { Pool, type Dispatcher } from 'undici';
+import { retry, type FailedAttempt } from '#libs/runtime/retry';
 import type { Connection, ConnectionSource } from './connection.ts';
-import { KubeError, tolerate } from './kube-error.ts';
+import { hasStatus, KubeError, tolerate } from './kube-error.ts';
 import type { KubeObject, ObjectRef } from './objects.ts';
 import { pathOf, type Resource } from './resources.ts';
 
@@ -36,6 +36,8 @@ export interface DeleteOptions {
   ifVersion?: string;
 }
 
+type ReplyBody = Dispatcher.ResponseData['body'];
+
 const PATCH_TYPES = {
   merge: 'application/merge-patch+json',
   strategic: 'application/strategic-merge-patch+json',
@@ -43,6 +45,7 @@ const PATCH_TYPES = {
 };
 const PAGE_SIZE = 500;
 const THROTTLED_RETRIES = 3;
+const LONGEST_RETRY_AFTER_MS = 5000;
 const APPLY_TYPE = 'application/apply-patch+yaml';
 export const FIELD_MANAGER = 'vcm';
 
@@ -61,6 +64,12 @@ function queryString(query: Query = {}): string {
   return given.size === 0 ? '' : `?${given.toString()}`;
 }
 
+function delayWhenThrottled({ error, failures }: FailedAttempt): number | false {
+  if (!hasStatus(error, 429) || failures > THROTTLED_RETRIES) return false;
+  const { retryAfterMs = Infinity } = error;
+  return retryAfterMs <= LONGEST_RETRY_AFTER_MS && retryAfterMs;
+}
+
 /** A Kubernetes client that keeps its connections and passes objects as plain JSON, so no field is dropped. */
 export class KubeClient {
   readonly connection: ConnectionSource;
@@ -76,27 +85,8 @@ export class KubeClient {
   }
 
   /** Resolves to the body of a successful reply, which the caller must consume. Otherwise throws a KubeError. */
-  async open(method: string, path: string, options: RequestOptions = {}): Promise<Dispatcher.ResponseData['body']> {
-    const { query, body, contentType = 'application/json', signal, timeoutMs = 35_000 } = options;
-    for (let attempt = 0; ; attempt++) {
-      const connection = await this.connection();
-      const { pool, prefix } = this.poolFor(connection);
-      if (method !== 'GET') this.requireRightToWrite?.();
-      const reply = await pool.request({
-        method,
-        path: prefix + path + queryString(query),
-        headers: { 'content-type': contentType, 'user-agent': FIELD_MANAGER, authorization: connection.authorization },
-        body: body === undefined ? undefined : encode(body, contentType),
-        signal,
-        headersTimeout: timeoutMs,
-        bodyTimeout: timeoutMs,
-      });
-      if (reply.statusCode < 300) return reply.body;
-      const error = KubeError.fromReply(reply.statusCode, await reply.body.text());
-      const retryAfter = Number(reply.headers['retry-after']);
-      if (error.status !== 429 || !(retryAfter <= 5) || attempt === THROTTLED_RETRIES) throw error;
-      await sleep(retryAfter * 1000, undefined, { signal });
-    }
+  open(method: string, path: string, options: RequestOptions = {}): Promise<ReplyBody> {
+    return retry(() => this.send(method, path, options), { delayMs: delayWhenThrottled, signal: options.signal });
   }
 
   async json<T>(method: string, path: string, options?: RequestOptions): Promise<T> {
@@ -166,6 +156,26 @@ export class KubeClient {
   async close(): Promise<void> {
     this.closed = true;
     await this.current?.pool.destroy();
+  }
+
+  private async send(method: string, path: string, options: RequestOptions): Promise<ReplyBody> {
+    const { query, body, contentType = 'application/json', signal, timeoutMs = 35_000 } = options;
+    const connection = await this.connection();
+    const { pool, prefix } = this.poolFor(connection);
+    if (method !== 'GET') this.requireRightToWrite?.();
+    const reply = await pool.request({
+      method,
+      path: prefix + path + queryString(query),
+      headers: { 'content-type': contentType, 'user-agent': FIELD_MANAGER, authorization: connection.authorization },
+      body: body === undefined ? undefined : encode(body, contentType),
+      signal,
+      headersTimeout: timeoutMs,
+      bodyTimeout: timeoutMs,
+    });
+    if (reply.statusCode < 300) return reply.body;
+    const error = KubeError.fromReply(reply.statusCode, await reply.body.text());
+    if (reply.headers['retry-after']) error.retryAfterMs = 1000 * Number(reply.headers['retry-after']);
+    throw error;
   }
 
   private poolFor({ server, tls }: Connection): { pool: Pool; prefix: string } {

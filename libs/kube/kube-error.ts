@@ -1,5 +1,8 @@
 /** An API server's answer other than success. */
 export class KubeError extends Error {
+  /** From the reply's Retry-After header. */
+  retryAfterMs?: number;
+
   constructor(
     readonly status: number,
     /** Such as NotFound, AlreadyExists or Conflict. */

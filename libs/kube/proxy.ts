@@ -7,9 +7,9 @@ import {
 } from 'node:http';
 import { Agent, request as httpsRequest } from 'node:https';
 import type { Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { describeError } from '#libs/runtime/errors';
+import { retry } from '#libs/runtime/retry';
 import type { Connection } from './connection.ts';
 import { KubeError } from './kube-error.ts';
 
@@ -142,14 +142,10 @@ export class Upstream {
   }
 
   /** Resolves to the server's status, once its answer has begun. It waits a while for a server that is being replaced. */
-  async forward(...call: Parameters<Upstream['send']>): Promise<number> {
-    for (const deadline = Date.now() + RECONNECT_FOR_MS; ; await sleep(100)) {
-      try {
-        return await this.send(...call);
-      } catch (error) {
-        if (!(error instanceof NotSent) || Date.now() > deadline) throw error;
-      }
-    }
+  forward(...call: Parameters<Upstream['send']>): Promise<number> {
+    return retry(() => this.send(...call), {
+      delayMs: ({ error, elapsedMs }) => error instanceof NotSent && elapsedMs <= RECONNECT_FOR_MS && 100,
+    });
   }
 
   private send(

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { pipeline } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Capsule, ExecResult } from '#libs/contract/capsules';
 import type { Cluster } from '#libs/contract/clusters';
 import { UserError } from '#libs/runtime/errors';
+import { until } from '#libs/runtime/until';
 import { ApiClient, clientCommand, queryOf, type ClientOptions } from '../api-client.ts';
 import { clusterPath, parseClusterName, type ClusterName } from '../cluster-name.ts';
 import { exitCodeOfSignal } from '../exit-codes.ts';
@@ -55,16 +55,15 @@ async function started(api: ApiClient, path: string, first: Capsule, { wait }: W
 /** Resolves to its exit code. */
 async function attach(api: ApiClient, path: string): Promise<number> {
   await printLogs(api, path, { follow: 'true' });
-  for (; ; await sleep(50)) {
-    const {
-      state,
-      message,
-      containers: [container],
-    } = await api.call<Capsule>('GET', path);
-    if (container?.exitCode === 128 && message) console.error(message);
-    if (container?.exitCode !== undefined) return container.exitCode;
+  const ending = async (): Promise<{ exitCode: number } | undefined> => {
+    const { state, message, containers } = await api.call<Capsule>('GET', path);
+    const exitCode = containers[0]?.exitCode;
+    if (exitCode === 128 && message) console.error(message);
+    if (exitCode !== undefined) return { exitCode };
     if (state !== 'Running' && state !== 'Pending') throw new UserError(`The capsule is ${state}. ${message ?? ''}`);
-  }
+    return undefined;
+  };
+  return (await until('the capsule to end', ending, { timeoutMs: Infinity, isFatal: () => true })).exitCode;
 }
 
 async function run(image: string, command: string[], options: RunOptions): Promise<void> {

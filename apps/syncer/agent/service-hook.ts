@@ -68,19 +68,14 @@ function isSameReservation(current: Service, wanted: Service): boolean {
 }
 
 async function allocate(session: Session, service: Service, wanted: Service): Promise<PatchOperation[]> {
-  const attempt = (): Promise<Service | Refusal> =>
-    reserve(session, service, wanted).catch((error: unknown) => {
-      if (error instanceof Refusal) return error;
-      throw error;
-    });
-  const outcome = await until('the shared cluster to allocate an address', attempt, {
-    timeoutMs: PATIENCE_MS,
-    signal: session.signal,
-  });
-  if (!(outcome instanceof Refusal)) return allocationPatch(outcome);
-  // The tenant's own API server will find the same fault, and say so in the usual way.
-  if (hasStatus(outcome.cause, 422) && !ABOUT_ALLOCATION.test(outcome.message)) return [];
-  throw outcome;
+  const options = { timeoutMs: PATIENCE_MS, signal: session.signal, isFatal: (error: unknown) => error instanceof Refusal };
+  try {
+    return allocationPatch(await until('the shared cluster to allocate an address', () => reserve(session, service, wanted), options));
+  } catch (error) {
+    // The tenant's own API server will find the same fault, and say so in the usual way.
+    if (error instanceof Refusal && hasStatus(error.cause, 422) && !ABOUT_ALLOCATION.test(error.message)) return [];
+    throw error;
+  }
 }
 
 /** Gives a Service the address and ports that route in the super cluster, before it is stored. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { keyOf } from '#libs/kube/objects';
 import { NAMESPACES as NAMESPACE_RESOURCE } from '#libs/kube/resources';
 import { describeError } from '#libs/runtime/errors';
-import { until } from '#libs/runtime/until';
+import { retry } from '#libs/runtime/retry';
 import { originUid } from '#libs/translate/metadata';
 import { customDefinitions } from '../custom/kinds.ts';
 import type { Kind } from './kind.ts';
@@ -58,21 +58,16 @@ function stoppedPods(session: Session): string[] {
 /** Resolves once the cluster is usable and being synced. Until then, `onDelay` hears what is in the way. */
 export async function bringUp(session: Session, onDelay: (cause: string) => void): Promise<void> {
   const { signal } = session;
-  const persist = async (what: string, step: () => unknown): Promise<void> => {
-    const attempt = async (): Promise<boolean> => {
-      await step();
-      return true;
-    };
-    for (let intervalMs = 25; ; intervalMs = 2000) {
-      try {
-        await until(what, attempt, { timeoutMs: PATIENCE_MS, intervalMs, signal });
-        return;
-      } catch (error) {
+  const persist = (what: string, step: () => unknown): Promise<unknown> =>
+    retry(step, {
+      delayMs({ error, elapsedMs }) {
         signal.throwIfAborted();
-        onDelay(describeError(error));
-      }
-    }
-  };
+        if (elapsedMs < PATIENCE_MS) return 25;
+        onDelay(`Timed out waiting for ${what}: ${describeError(error)}`);
+        return 2000;
+      },
+      signal,
+    });
   await persist('both clusters to be listed', () => session.requireSynced());
   await persist("the cluster's data to be recognized", () => requireSameData(session));
   session.scan();
