@@ -20,16 +20,13 @@ export async function withProgress<Result>(
     const line = `${frame} Waiting for ${awaited} (${Math.floor(elapsed / 1000)}s)`;
     stderr.write(CLEAR_LINE + line.slice(0, (stderr.columns || 80) - 1));
   };
-  const spinner = isLive ? setInterval(draw, FRAME_MS) : undefined;
-  try {
-    return await work((step) => {
-      if (told.has(step)) return;
-      told.add(step);
-      clear();
-      console.error(step);
-    });
-  } finally {
-    clearInterval(spinner);
+  using cleanUp = new DisposableStack();
+  cleanUp.defer(clear);
+  if (isLive) cleanUp.use(setInterval(draw, FRAME_MS));
+  return await work((step) => {
+    if (told.has(step)) return;
+    told.add(step);
     clear();
-  }
+    console.error(step);
+  });
 }

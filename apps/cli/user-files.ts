@@ -28,11 +28,9 @@ export async function withLock<Result>(path: string, work: () => Promise<Result>
     await writeFile(lock, '', { flag: 'wx' });
   };
   await retry(take, { delayMs: ({ error }) => errorCode(error) === 'EEXIST' && 25 });
-  try {
-    return await work();
-  } finally {
-    await rm(lock, { force: true });
-  }
+  await using cleanUp = new AsyncDisposableStack();
+  cleanUp.defer(() => rm(lock, { force: true }));
+  return await work();
 }
 
 /** Where a path leads, also by a link to a file that is yet to be made. */

@@ -72,12 +72,15 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
     helperImage,
     log,
   };
-  const guards = new AsyncDisposableStack();
-  guards.use(withdrawStaleEndpoints(host, log));
-  guards.use(privateImages);
   const sessions: Sessions = new Sessions(syncer, policy);
-  if (options.needsIsolationProbe) guards.use(watchIsolation(syncer, options.registry));
   const meter = new Meter(database, host, (clusterId) => sessions.holds(clusterId), log);
+  await using parts = new AsyncDisposableStack();
+  parts.defer(async () => void (await Promise.all([usage, meter].map((writer) => writer[Symbol.asyncDispose]()))));
+  // Together, since closing the client is what ends the requests that the sessions wait for.
+  parts.defer(async () => void (await Promise.all([sessions.close(), host.close()])));
+  parts.use(withdrawStaleEndpoints(host, log));
+  parts.use(privateImages);
+  if (options.needsIsolationProbe) parts.use(watchIsolation(syncer, options.registry));
   // What changed while a cluster was another worker's may not have been written.
   shares.onChange(async () => {
     for (const { id } of directory.all()) if (sessions.holds(id) && ledger.knows(id)) usage.add(id);
@@ -91,14 +94,7 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
     superClient: host.client,
     sessions,
   });
-  return {
-    agentUrl: agent.url,
-    podRanges,
-    async [Symbol.asyncDispose]() {
-      await agent.stop();
-      await guards.disposeAsync();
-      await Promise.all([sessions.close(), host.close()]);
-      await Promise.all([usage, meter].map((writer) => writer[Symbol.asyncDispose]()));
-    },
-  };
+  parts.use(agent);
+  const running = parts.move();
+  return { agentUrl: agent.url, podRanges, [Symbol.asyncDispose]: () => running.disposeAsync() };
 }

@@ -71,7 +71,7 @@ function delayWhenThrottled({ error, failures }: FailedAttempt): number | false 
 }
 
 /** A Kubernetes client that keeps its connections and passes objects as plain JSON, so no field is dropped. */
-export class KubeClient {
+export class KubeClient implements AsyncDisposable {
   readonly connection: ConnectionSource;
   private current: { tls: Connection['tls']; pool: Pool; prefix: string } | undefined;
   private closed = false;
@@ -156,6 +156,10 @@ export class KubeClient {
   async close(): Promise<void> {
     this.closed = true;
     await this.current?.pool.destroy();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   private async send(method: string, path: string, options: RequestOptions): Promise<ReplyBody> {

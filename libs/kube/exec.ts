@@ -36,11 +36,13 @@ export async function execInPod(
   const { pod, container, command, stdin, mostBytes, signal } = exec;
   const query = new URLSearchParams({ container, stdout: 'true', stderr: 'true', stdin: String(stdin !== undefined) });
   for (const word of command) query.append('command', word);
-  const dispatcher = new Agent({ connect: tls, allowH2: false });
+  await using cleanUp = new AsyncDisposableStack();
+  const dispatcher = cleanUp.adopt(new Agent({ connect: tls, allowH2: false }), (agent) => agent.destroy());
   const socket = new WebSocket(`${server}${pathOf(PODS, pod)}/exec?${query.toString()}`, {
     protocols: ['v5.channel.k8s.io'],
     dispatcher,
   });
+  cleanUp.defer(() => socket.close());
   socket.binaryType = 'arraybuffer';
   const chunks: Buffer[] = [];
   let bytes = 0;
@@ -59,9 +61,6 @@ export async function execInPod(
           new KubeError(422, 'Invalid', `The command wrote more than ${mostBytes / 2 ** 20} MiB. Use kubectl exec.`),
         );
     });
-  }).finally(() => {
-    socket.close();
-    return dispatcher.destroy();
   });
   const textOf = (channel: number): string =>
     Buffer.concat(chunks.flatMap((chunk) => (chunk[0] === channel ? chunk.subarray(1) : []))).toString();

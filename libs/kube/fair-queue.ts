@@ -57,18 +57,17 @@ export class FairQueue {
     this.waiting.delete(lane);
     this.waiting.add(lane);
     this.running++;
-    const { promise: outstayed, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, STALLED_AFTER_MS);
+    const { promise: stalled, resolve } = Promise.withResolvers<void>();
+    using _timer = setTimeout(resolve, STALLED_AFTER_MS);
     const done = lane.runNext().then(() => this.schedule());
-    await Promise.race([done, outstayed]);
-    clearTimeout(timer);
+    await Promise.race([done, stalled]);
     this.running--;
     this.schedule();
   }
 }
 
 /** One tenant's keys. A key waits at most once, and is never in progress twice at a time. */
-export class Lane {
+export class Lane implements AsyncDisposable {
   private readonly urgent = new Map<string, number>();
   private readonly background = new Map<string, number>();
   private readonly running = new Map<string, Promise<void>>();
@@ -126,6 +125,10 @@ export class Lane {
     this.background.clear();
     for (const { timer } of this.timers.values()) clearTimeout(timer);
     await Promise.all(this.running.values());
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   /** For the queue alone. */

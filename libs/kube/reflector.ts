@@ -30,7 +30,7 @@ type WatchEvent<T> =
 const versionOf = (object: KubeObject): number => Number(object.metadata.resourceVersion);
 
 /** A store that follows the API server by list and watch, through any failure, until it is stopped. */
-export class Reflector<T extends KubeObject> extends Store<T> {
+export class Reflector<T extends KubeObject> extends Store<T> implements Disposable {
   /** Resolves once the first list is in the store. It never rejects. */
   readonly synced: Promise<void>;
   isSynced = false;
@@ -50,6 +50,10 @@ export class Reflector<T extends KubeObject> extends Store<T> {
 
   stop(): void {
     this.stopping.abort();
+  }
+
+  [Symbol.dispose](): void {
+    this.stop();
   }
 
   /**

@@ -29,7 +29,7 @@ export function drainerOf(server: Server, drain: Drain | undefined): () => Promi
       response.shouldKeepAlive = false;
       if (response.headersSent && ENDLESS.test(response.req.url ?? '')) response.destroy();
     }
-    const sweep = setInterval(() => server.closeIdleConnections(), 250);
-    await closeAll(drain.graceMs).finally(() => clearInterval(sweep));
+    using _sweep = setInterval(() => server.closeIdleConnections(), 250);
+    await closeAll(drain.graceMs);
   };
 }

@@ -27,7 +27,7 @@ const STEADY_AFTER_MS = 10_000;
 const RECOVERED_AFTER_MS = 2000;
 
 /** Keeps one program running until `stop`. The program dies with this process, even after `kill -9`. */
-export class SupervisedProcess {
+export class SupervisedProcess implements AsyncDisposable {
   /** Why the program last ended unasked, with the end of its output. */
   lastFailure: string | undefined;
   private child: ChildProcess | undefined;
@@ -64,12 +64,15 @@ export class SupervisedProcess {
     clearTimeout(this.restart);
     const { child } = this;
     if (child) {
-      const kill = setTimeout(() => child.kill('SIGKILL'), this.spec.stopTimeoutMs ?? 5000);
+      using _kill = setTimeout(() => child.kill('SIGKILL'), this.spec.stopTimeoutMs ?? 5000);
       child.kill(this.spec.stopSignal ?? 'SIGTERM');
       await once(child, 'exit');
-      clearTimeout(kill);
     }
     this.log.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
   }
 
   private launch(): void {

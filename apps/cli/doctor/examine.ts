@@ -37,15 +37,12 @@ const isTainted = ({ spec }: Node): boolean => spec?.taints?.some(({ effect }) =
 
 /** Prints a line for each check, and resolves to whether the vital ones hold. */
 export async function examine(kubeconfig: string, image: string): Promise<boolean> {
-  await using cleanUp = new AsyncDisposableStack();
-  const client = cleanUp.adopt(new KubeClient(await kubeconfigConnection(kubeconfig)), (opened) => opened.close());
+  await using client = new KubeClient(await kubeconfigConnection(kubeconfig));
   const open = async (): Promise<Bench> =>
     openBench(client, image, { owner: `doctor-${newId()}`, toleratesAll: (await client.list(NODES)).every(isTainted) });
-  const bench = cleanUp.use(
-    await open().catch((error: unknown) => {
-      throw new UserError(`Cannot use the super cluster: ${describeError(error)}`);
-    }),
-  );
+  await using bench = await open().catch((error: unknown) => {
+    throw new UserError(`Cannot use the super cluster: ${describeError(error)}`);
+  });
   let isSound = true;
   for (const [claim, check, isVital] of CHECKS) {
     const [verdict, why] = await check(bench).then(

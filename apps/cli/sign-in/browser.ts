@@ -22,6 +22,8 @@ export async function visit(start: URL, port: number, state: string): Promise<UR
   const server = createServer();
   const close = closerOf(server);
   await listen(server, '127.0.0.1', port, 'Choose another with --callback-port.');
+  await using cleanUp = new AsyncDisposableStack();
+  cleanUp.defer(close);
   const returned = new Promise<URL>((resolve, reject) => {
     const tooLate = new Failure(EXIT.timedOut, `Nobody signed in within ${PATIENCE_MINUTES} minutes.`);
     setTimeout(() => reject(tooLate), PATIENCE_MINUTES * 60_000).unref();
@@ -34,5 +36,5 @@ export async function visit(start: URL, port: number, state: string): Promise<UR
     });
   });
   openBrowser(start);
-  return withProgress('you to sign in', () => returned).finally(close);
+  return await withProgress('you to sign in', () => returned);
 }

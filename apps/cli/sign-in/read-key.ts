@@ -5,16 +5,13 @@ import { canBeSent } from './target.ts';
 
 /** With no output stream, readline turns the terminal's echo off and has nowhere to echo itself. */
 async function askWithoutEcho(prompt: string): Promise<string> {
-  const lines = createInterface({ input: process.stdin, terminal: true });
+  using cleanUp = new DisposableStack();
+  cleanUp.defer(() => process.stderr.write('\n'));
+  const lines = cleanUp.use(createInterface({ input: process.stdin, terminal: true }));
   lines.on('SIGINT', () => process.exit(exitCodeOfSignal('SIGINT')));
   process.stderr.write(prompt);
-  try {
-    for await (const line of lines) return line;
-    return '';
-  } finally {
-    lines.close();
-    process.stderr.write('\n');
-  }
+  for await (const line of lines) return line;
+  return '';
 }
 
 /** Never from an argument, which other users and the shell's history would see. */

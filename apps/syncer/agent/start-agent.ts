@@ -55,7 +55,7 @@ function refuse(socket: Socket, error: unknown): void {
 }
 
 /** The one door for every call that the API server of a virtual cluster makes: an HTTP CONNECT proxy. */
-export async function startAgent(options: AgentOptions): Promise<{ url: string; stop: () => Promise<void> }> {
+export async function startAgent(options: AgentOptions): Promise<AsyncDisposable & { url: string }> {
   const { host, authority } = options;
   const hosts = [host, AGENT_NAME, HOOKS_HOST, `${METRICS_SERVICE.name}.${METRICS_SERVICE.namespace}.svc`];
   const identity = { ...(await issueCertificate(authority, { commonName: 'vcm-agent', hosts })), ca: authority.cert };
@@ -110,5 +110,5 @@ export async function startAgent(options: AgentOptions): Promise<{ url: string; 
     openTunnel(request, socket).catch((error: unknown) => refuse(socket, error));
   });
   const stop = closerOf(server);
-  return { url: `https://${hostAndPort(host, await listen(server, host, options.port))}`, stop };
+  return { url: `https://${hostAndPort(host, await listen(server, host, options.port))}`, [Symbol.asyncDispose]: stop };
 }

@@ -12,7 +12,7 @@ import { CopyStore } from './copies.ts';
 import type { Watch } from './watches.ts';
 
 /** The super cluster, watched once for each kind however many virtual clusters there are. */
-export class SuperCluster {
+export class SuperCluster implements AsyncDisposable {
   private readonly shared = new Map<object, unknown>();
   private readonly copyStores = new Map<object, unknown>();
   private readonly reflectors: { stop: () => void; failure: unknown }[] = [];
@@ -57,6 +57,10 @@ export class SuperCluster {
   async close(): Promise<void> {
     for (const reflector of this.reflectors) reflector.stop();
     await this.client.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   private reflect<T extends KubeObject>(watch: Watch<T>, options?: ReflectorOptions<T>): Reflector<T> {
