@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import type { ConfigMap, Service } from '#libs/kube/objects';
 import { NAMESPACE_ANNOTATION } from './metadata.ts';
 import { superNamespace } from '#libs/domain/names';
@@ -15,7 +14,7 @@ const variableName = (name: string): string => name.toUpperCase().replaceAll('-'
 
 function variablesOf({ metadata, spec: { clusterIP = '', ports = [] } }: Service): [string, string][] {
   const prefix = variableName(metadata.name);
-  const host = isIPv6(clusterIP) ? `[${clusterIP}]` : clusterIP;
+  const host = clusterIP.includes(':') ? `[${clusterIP}]` : clusterIP;
   const variables: [string, string][] = [[`${prefix}_SERVICE_HOST`, clusterIP]];
   for (const [index, { name, port, protocol = 'TCP' }] of ports.entries()) {
     const url = `${protocol.toLowerCase()}://${host}:${port}`;

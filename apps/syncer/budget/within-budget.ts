@@ -1,20 +1,9 @@
 import { addAmounts, type Amounts } from '#libs/contract/budgets';
 import { keyOf, type KubeObject } from '#libs/kube/objects';
-import type { Resource } from '#libs/kube/resources';
-import { ONE_OBJECT } from '#libs/translate/costs';
-import { originOf } from '#libs/translate/metadata';
 import type { AdmissionRequest } from '../agent/admission.ts';
 import type { Session } from '../engine/session.ts';
 import type { Watch } from '../engine/watches.ts';
-
-/** What the syncer makes for its own purposes costs the tenant nothing. */
-function costOf<T extends KubeObject>({ cost }: Watch<T>, copy: T | undefined): Amounts {
-  return copy && originOf(copy) ? (cost?.(copy) ?? ONE_OBJECT) : {};
-}
-
-export function changeInCost<T extends KubeObject>(watch: Watch<T>, from: T | undefined, to: T | undefined): Amounts {
-  return addAmounts(costOf(watch, to), costOf(watch, from), -1);
-}
+import { budgetKey, changeInCost } from './cost.ts';
 
 export interface Change<T> {
   wanted: T;
@@ -23,9 +12,6 @@ export interface Change<T> {
   /** Called when a change that was refused may fit. */
   retry?: () => void;
 }
-
-export const budgetKey = ({ resource }: { resource: Resource }, { metadata }: KubeObject): string =>
-  `${resource.kind} ${keyOf(metadata)}`;
 
 /** Runs `write`, which must put its result into the watch's store, if the budget has room. Otherwise refuses. */
 export function withinBudget<T extends KubeObject, Result>(

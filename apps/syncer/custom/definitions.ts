@@ -5,7 +5,7 @@ import { DEFINITIONS } from '#libs/kube/resources';
 import type { Logger } from '#libs/runtime/logger';
 import { resourceOf } from '#libs/translate/custom/definition';
 import { namesIn, type CustomObject } from '#libs/translate/custom/references';
-import { hostHolders, type HostHolders } from '../network/hosts.ts';
+import { hostHolders, type HostHolders } from '../network/host-index.ts';
 import type { SuperCluster } from '../engine/super-cluster.ts';
 import type { Watch } from '../engine/watches.ts';
 

@@ -14,7 +14,7 @@ import { nodes } from '../kinds/nodes.ts';
 import { wasStoppedBySleep } from '../kinds/pods/after-sleep.ts';
 import { pods } from '../kinds/pods/pods.ts';
 import { restoredServices } from '../kinds/restored-services.ts';
-import type { Session } from './session.ts';
+import type { ClusterSession } from './cluster-session.ts';
 import { NAMESPACES, TENANT_PODS } from './watches.ts';
 
 const REPAIR_EVERY_MS = 5 * 60_000;
@@ -22,7 +22,7 @@ const PATIENCE_MS = 10_000;
 const HURRY_MS = 3000;
 
 /** An etcd that lost its data looks like a cluster whose tenant deleted everything, volumes included. */
-async function requireSameData(session: Session): Promise<void> {
+async function requireSameData(session: ClusterSession): Promise<void> {
   const name = 'kube-system';
   const copy = session.copies(NAMESPACES).of(name);
   const live = (await session.tenant.get(NAMESPACE_RESOURCE, { name }))?.metadata.uid;
@@ -34,12 +34,12 @@ async function requireSameData(session: Session): Promise<void> {
   );
 }
 
-async function convergeAll(session: Session, kinds: Kind[]): Promise<void> {
+async function convergeAll(session: ClusterSession, kinds: Kind[]): Promise<void> {
   await Promise.all(kinds.flatMap((kind) => session.keysOf(kind).map((key) => session.converge(kind, key))));
 }
 
 /** Work that the first call should find done. The queue does whatever this does not. */
-async function hurry(session: Session, kind: Kind, keys: string[]): Promise<void> {
+async function hurry(session: ClusterSession, kind: Kind, keys: string[]): Promise<void> {
   const remaining = keys.values();
   const work = async (): Promise<void> => {
     for (const key of remaining) await session.converge(kind, key).catch(() => undefined);
@@ -47,7 +47,7 @@ async function hurry(session: Session, kind: Kind, keys: string[]): Promise<void
   await Promise.race([Promise.all(Array.from({ length: 8 }, work)), sleep(HURRY_MS, undefined, { ref: false })]);
 }
 
-function stoppedPods(session: Session): string[] {
+function stoppedPods(session: ClusterSession): string[] {
   const stopped = session
     .watch(TENANT_PODS)
     .values()
@@ -56,7 +56,7 @@ function stoppedPods(session: Session): string[] {
 }
 
 /** Resolves once the cluster is usable and being synced. Until then, `onDelay` hears what is in the way. */
-export async function bringUp(session: Session, onDelay: (cause: string) => void): Promise<void> {
+export async function bringUp(session: ClusterSession, onDelay: (cause: string) => void): Promise<void> {
   const { signal } = session;
   const persist = (what: string, step: () => unknown): Promise<unknown> =>
     retry(step, {

@@ -11,11 +11,12 @@ import { bringUp } from './bring-up.ts';
 import { Definitions, type CustomKinds } from '../custom/definitions.ts';
 import { customObjects } from '../custom/kinds.ts';
 import { KINDS } from '../kinds/index.ts';
-import { Session, type Syncer } from './session.ts';
+import { ClusterSession } from './cluster-session.ts';
+import type { Session, Syncer } from './session.ts';
 
 interface Launch {
   basis: string;
-  session: Session;
+  session: ClusterSession;
   readiness?: Readiness;
   /** The outage that has been told of. Told twice, it would contradict a worker that can reach the super cluster. */
   outage?: Readiness;
@@ -171,7 +172,7 @@ export class Sessions {
       nodeView: record.nodeView,
       placement: template?.spec.placement,
     };
-    const session = new Session(
+    const session = new ClusterSession(
       this.syncer,
       { scope, minor: minorOf(versionName), network, keys, podsStoppedAt, client, ...custom },
       [...KINDS, ...custom.customKinds.map(customObjects)],

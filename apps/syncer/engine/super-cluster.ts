@@ -7,7 +7,7 @@ import type { Logger } from '#libs/runtime/logger';
 import { clusterOf } from '#libs/translate/metadata';
 import { INSTALLATION_LABEL } from '#libs/domain/ownership';
 import type { Ledger } from '../budget/ledger.ts';
-import { budgetKey, changeInCost } from '../budget/within-budget.ts';
+import { budgetKey, changeInCost } from '../budget/cost.ts';
 import { CopyStore } from './copies.ts';
 import type { Watch } from './watches.ts';
 

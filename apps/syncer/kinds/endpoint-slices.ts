@@ -3,7 +3,8 @@ import { ENDPOINT_SLICES } from '#libs/kube/resources';
 import { addressesOf, SERVICE_NAME_LABEL, translateEndpointSlice } from '#libs/translate/endpoint-slice';
 import { systemAddress } from '#libs/translate/service';
 import { copiedKind } from '../engine/copied-kind.ts';
-import { mayReach, podAddresses } from '../network/allowed-destinations.ts';
+import { mayReach } from '../network/allowed-destinations.ts';
+import { podAddresses } from '../network/pod-addresses.ts';
 import { warn } from '../engine/refusals.ts';
 import { HAND_WRITTEN_SLICES, POD_COPIES } from '../engine/watches.ts';
 

@@ -3,13 +3,10 @@ import type { Pod, Service } from '#libs/kube/objects';
 import type { Indexer } from '#libs/kube/store';
 import { inAnyBlock, normalAddress, withoutCidrs, type Block } from '#libs/domain/addresses';
 import { isOwnedBy } from '#libs/domain/ownership';
-import { hasEnded } from '#libs/translate/pod/lifecycle';
 import type { Session } from '../engine/session.ts';
 import { POD_COPIES, SERVICES } from '../engine/watches.ts';
+import { podAddresses } from './pod-addresses.ts';
 
-/** A pod that has ended still shows its address, which the next pod may have by now. */
-export const podAddresses: Indexer<Pod> = (pod) =>
-  hasEnded(pod) ? [] : (pod.status?.podIPs ?? []).map(({ ip }) => ip);
 const serviceAddresses: Indexer<Service> = ({ spec }) => spec.clusterIPs ?? [];
 
 function holdersOf(session: Session, address: string): (Pod | Service)[] {

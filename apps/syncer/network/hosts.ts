@@ -1,36 +1,16 @@
 import { claimHosts } from '#libs/db/host-claims';
 import type { Ingress, KubeObject } from '#libs/kube/objects';
 import { INGRESSES } from '#libs/kube/resources';
-import type { Indexer } from '#libs/kube/store';
 import { hostsOf } from '#libs/translate/ingress';
 import { isOwnedBy } from '#libs/domain/ownership';
 import { Refusal } from '#libs/translate/refusal';
 import { NotYet } from '../engine/kind.ts';
 import type { Session } from '../engine/session.ts';
 import type { Watch } from '../engine/watches.ts';
+import { entriesFor, hostHolders, rivalsOf, type HostHolders } from './host-index.ts';
 
 /** The operator's own too. */
 export const ALL_INGRESSES: Watch<Ingress> = { resource: INGRESSES };
-
-const wildcardFor = (host: string): string => host.replace(/^[^.]*/, '*');
-
-/** A host is found under its own name, and by a wildcard that covers it. */
-const entriesFor = (host: string): string[] => [host, `under ${wildcardFor(host)}`];
-const rivalsOf = (host: string): string[] => (host.startsWith('*') ? [`under ${host}`] : [host, wildcardFor(host)]);
-
-/** All objects of one kind in the super cluster, and the way to find them by host. */
-export interface HostHolders<T extends KubeObject = KubeObject> {
-  watch: Watch<T>;
-  index: Indexer<T>;
-}
-
-export const hostHolders = <T extends KubeObject>(
-  watch: Watch<T>,
-  hostsIn: (object: T) => string[],
-): HostHolders<T> => ({
-  watch,
-  index: (object) => hostsIn(object).flatMap(entriesFor),
-});
 
 const INGRESS_HOLDERS = hostHolders(ALL_INGRESSES, hostsOf);
 

@@ -4,7 +4,7 @@ import type { Reflector } from '#libs/kube/reflector';
 import { networkAround, PRIVATE_RANGES } from '#libs/domain/addresses';
 import { rangesOfNode } from '#libs/translate/node';
 import type { Policy } from '#libs/domain/policy';
-import { podAddresses } from './allowed-destinations.ts';
+import { podAddresses } from './pod-addresses.ts';
 import type { SuperCluster } from '../engine/super-cluster.ts';
 import { POD_COPIES, REAL_NODES } from '../engine/watches.ts';
 

@@ -4,7 +4,7 @@ import type { Logger } from '#libs/runtime/logger';
 import { describeError } from '#libs/runtime/errors';
 import { addressesOf } from '#libs/translate/endpoint-slice';
 import { clusterOf, originOf } from '#libs/translate/metadata';
-import { podAddresses } from './allowed-destinations.ts';
+import { podAddresses } from './pod-addresses.ts';
 import type { SuperCluster } from '../engine/super-cluster.ts';
 import { HAND_WRITTEN_SLICES, POD_COPIES } from '../engine/watches.ts';
 

@@ -1,5 +1,4 @@
 import type { Definition } from '#libs/kube/objects';
-import type { Resource } from '#libs/kube/resources';
 import { MIRRORED } from '../classes.ts';
 import { pickKeys } from '../metadata.ts';
 
@@ -7,7 +6,7 @@ import { pickKeys } from '../metadata.ts';
 const storedVersionsOf = ({ spec }: Definition): Definition['spec']['versions'] =>
   spec.versions.filter(({ storage }) => storage);
 
-export function resourceOf(definition: Definition): Resource {
+export function resourceOf(definition: Definition): { apiVersion: string; kind: string; plural: string } {
   const { group, names } = definition.spec;
   return { apiVersion: `${group}/${storedVersionsOf(definition)[0]?.name}`, kind: names.kind, plural: names.plural };
 }

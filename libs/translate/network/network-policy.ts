@@ -1,6 +1,5 @@
-import { isIP } from 'node:net';
 import type { Labels, NetworkPolicy } from '#libs/kube/objects';
-import { inAnyBlock, intersectBlocks, type Block } from '#libs/domain/addresses';
+import { asCidrs, inAnyBlock, intersectBlocks, type Block } from '#libs/domain/addresses';
 import { copyMetadata } from '../metadata.ts';
 import { copyName } from '#libs/domain/names';
 import { fenceNamespaceSelector } from '../namespace.ts';
@@ -48,6 +47,8 @@ function allowedPart({ to, ports }: EgressRule, target: SystemTarget, isItsPod: 
   return { ...target, ports: !to?.length || to.some(isNamed) ? target.ports.filter(isOpen) : [] };
 }
 
+const isAddress = (text: string): boolean => asCidrs([text]).length > 0;
+
 export function checkNetworkPolicy({ spec }: NetworkPolicy): void {
   if (JSON.stringify(spec).length > LARGEST_SPEC_BYTES) {
     throw new Refusal(`A NetworkPolicy may have ${LARGEST_SPEC_BYTES / 1024} KiB of rules. Split it into several.`);
@@ -58,7 +59,7 @@ export function checkNetworkPolicy({ spec }: NetworkPolicy): void {
     ...(spec.egress ?? []).flatMap(({ to = [] }) => to),
   ];
   const cidrs = peers.flatMap(({ ipBlock }) => (ipBlock ? [ipBlock.cidr, ...(ipBlock.except ?? [])] : []));
-  const odd = cidrs.find((cidr) => !isIP(cidr.replace(/\/(0|[1-9]\d*)$/, '')));
+  const odd = cidrs.find((cidr) => !isAddress(cidr.replace(/\/(0|[1-9]\d*)$/, '')));
   if (odd) throw new Refusal(`Write the range ${odd} without leading zeros.`);
 }
 

@@ -1,6 +1,5 @@
 import type { Claim, Labels, Volume } from '#libs/kube/objects';
 import { parseQuantity } from '#libs/contract/kube-quantity';
-import type { Indexer } from '#libs/kube/store';
 import { MIRRORED } from '../classes.ts';
 import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Scope } from '#libs/domain/policy';
@@ -33,7 +32,7 @@ export function holderOf(volume: Volume): string | undefined {
   return clusterId && labels?.[LEFT_BY_LABEL] === clusterId ? labels[LEFT_TO_LABEL] : clusterId;
 }
 
-export const byHolder: Indexer<Volume> = (volume) => [holderOf(volume) ?? ''];
+export const byHolder = (volume: Volume): string[] => [holderOf(volume) ?? ''];
 
 export const volumeSize = ({ spec }: Volume): number => parseQuantity(spec.capacity?.storage ?? '0');
 
