@@ -13,7 +13,7 @@ import { Meter } from './budget/meter.ts';
 import { usageWriter } from './budget/usage-writer.ts';
 import { watchIsolation } from './network/isolation-watch.ts';
 import { syncMetrics } from './engine/metrics.ts';
-import { Perimeter } from './network/outside-ranges.ts';
+import { ExternalRanges } from './network/external-ranges.ts';
 import { PodRanges } from './network/pod-ranges.ts';
 import { openPrivateRepositories, PrivateImages } from './kinds/pods/private-images.ts';
 import { Sessions } from './engine/sessions.ts';
@@ -49,7 +49,7 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
   const ledger: Ledger = new Ledger(directory, (clusterId) => sessions.holds(clusterId) && usage.add(clusterId));
   const client = new KubeClient(options.superConnection, () => shares.requireLease());
   const host = new SuperCluster(client, database.installation.id, ledger, log);
-  const perimeter = new Perimeter(host, policy);
+  const externalRanges = new ExternalRanges(host, policy);
   const podRanges = new PodRanges(host, policy);
   const queue = new FairQueue({ concurrency: 32, perLane: 16 });
   const metrics = syncMetrics(options.registry, () => sessions.queueDepths());
@@ -63,7 +63,7 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
     directory,
     host,
     ledger,
-    perimeter,
+    externalRanges,
     podRanges,
     privateImages,
     queue,

@@ -57,7 +57,7 @@ export class SystemObjects {
   }
 
   private watch(resource: Resource): Reflector<KubeObject> {
-    const store = new Reflector(this.client, resource, { labelSelector: this.selector, isVigilant: true });
+    const store = new Reflector(this.client, resource, { labelSelector: this.selector, usesShortWatches: true });
     store.onChange(({ metadata }) => {
       const id = store.isSynced && clusterIdIn(metadata.namespace ?? metadata.name);
       if (id) this.announce(id);

@@ -15,26 +15,26 @@ const PROBE_LABEL = `${OUR_DOMAIN}/probe`;
 
 class MissingImage extends Error {}
 
-/** Where the checks put their objects. */
-export interface Bench extends AsyncDisposable, Omit<BenchOptions, 'owner'> {
+/** The namespace in which the checks put their objects. */
+export interface ProbeNamespace extends AsyncDisposable, Omit<ProbeOptions, 'owner'> {
   client: KubeClient;
   namespace: string;
   image: string;
 }
 
-interface BenchOptions {
-  /** What an earlier bench of the same owner has left is removed. */
+interface ProbeOptions {
+  /** What an earlier probe of the same owner has left is removed. */
   owner: string;
   toleratesAll?: boolean;
   signal?: AbortSignal;
 }
 
-/** A namespace that lasts until the bench is disposed of. */
-export async function openBench(
+/** A namespace that lasts until it is disposed of. */
+export async function openProbeNamespace(
   client: KubeClient,
   image: string,
-  { owner, ...options }: BenchOptions,
-): Promise<Bench> {
+  { owner, ...options }: ProbeOptions,
+): Promise<ProbeNamespace> {
   const namespace = `vcm-probe-${randomUUID().slice(0, 8)}`;
   for (const { metadata } of await client.list(NAMESPACES, { labelSelector: `${PROBE_LABEL}=${owner}` }))
     await client.delete(NAMESPACES, metadata);
@@ -51,7 +51,7 @@ export async function openBench(
   };
 }
 
-export function probePod({ namespace, image, toleratesAll }: Bench, name: string, script: string): Pod {
+export function probePod({ namespace, image, toleratesAll }: ProbeNamespace, name: string, script: string): Pod {
   const env = [{ name: 'NODE_IP', valueFrom: { fieldRef: { fieldPath: 'status.hostIP' } } }];
   const containers = [{ name, image, command: ['sh', '-c', script], env }];
   return {
@@ -67,10 +67,10 @@ export function probePod({ namespace, image, toleratesAll }: Bench, name: string
   };
 }
 
-async function run(bench: Bench, name: string, script: string, isDone: (pod: Pod) => boolean): Promise<Pod> {
-  const { metadata } = await bench.client.create(PODS, probePod(bench, name, script));
+async function run(place: ProbeNamespace, name: string, script: string, isDone: (pod: Pod) => boolean): Promise<Pod> {
+  const { metadata } = await place.client.create(PODS, probePod(place, name, script));
   const look = async (): Promise<Pod | undefined> => {
-    const pod = await bench.client.get(PODS, metadata);
+    const pod = await place.client.get(PODS, metadata);
     if (!pod || isDone(pod)) return pod;
     const { containerStatuses, conditions } = pod.status ?? {};
     const waiting = containerStatuses?.[0]?.state?.waiting;
@@ -78,15 +78,15 @@ async function run(bench: Bench, name: string, script: string, isDone: (pod: Pod
       waiting?.message ?? waiting?.reason ?? conditions?.find(({ message }) => message)?.message,
     );
     if (waiting?.reason?.includes('Image'))
-      throw new MissingImage(`A node cannot get the image ${bench.image}`, { cause: obstacle });
+      throw new MissingImage(`A node cannot get the image ${place.image}`, { cause: obstacle });
     throw obstacle;
   };
   const isFatal = (error: unknown): boolean => error instanceof MissingImage;
-  return until(`a pod of the image ${bench.image}`, look, { intervalMs: 300, isFatal, signal: bench.signal });
+  return until(`a pod of the image ${place.image}`, look, { intervalMs: 300, isFatal, signal: place.signal });
 }
 
 function confine(
-  { client, namespace }: Bench,
+  { client, namespace }: ProbeNamespace,
   probe: string,
   rules: Omit<NetworkPolicy['spec'], 'podSelector'>,
 ): Promise<unknown> {
@@ -94,30 +94,30 @@ function confine(
   return client.create(NETWORK_POLICIES, { metadata: { name: probe, namespace }, spec });
 }
 
-async function connects(bench: Bench, name: string, address: string): Promise<boolean> {
+async function connects(place: ProbeNamespace, name: string, address: string): Promise<boolean> {
   const call = `for try in 1 2 3; do nc -w 2 ${address} </dev/null && exit; sleep 1; done; exit 1`;
-  return (await run(bench, name, call, hasEnded)).status?.phase === 'Succeeded';
+  return (await run(place, name, call, hasEnded)).status?.phase === 'Succeeded';
 }
 
-/** As in the fence: anywhere, except to one address. */
+/** As in a tenant's network isolation: anywhere, except to one address. */
 const allBut = (address = ''): Omit<NetworkPolicy['spec'], 'podSelector'> => ({
   policyTypes: ['Egress'],
   egress: [{ to: asPeers(everywhereExcept([cidrOf(address)])) }],
 });
 
 /** Three pods call a fourth: one that may, one that may not send to it, and one that it may not hear. */
-export async function checkNetworkPolicy(bench: Bench): Promise<string | undefined> {
+export async function checkNetworkPolicy(place: ProbeNamespace): Promise<string | undefined> {
   const others = { matchExpressions: [{ key: 'probe', operator: 'NotIn', values: ['unwelcome'] }] };
-  await confine(bench, 'server', { ingress: [{ from: [{ podSelector: others }] }] });
+  await confine(place, 'server', { ingress: [{ from: [{ podSelector: others }] }] });
   const { status } = await run(
-    bench,
+    place,
     'server',
     'exec httpd -f -p 8080 -h /tmp',
     (pod) => pod.status?.phase === 'Running',
   );
-  await confine(bench, 'confined', allBut(status?.podIP));
+  await confine(place, 'confined', allBut(status?.podIP));
   const [free, confined, unwelcome] = await Promise.all(
-    ['free', 'confined', 'unwelcome'].map((name) => connects(bench, name, `${status?.podIP} 8080`)),
+    ['free', 'confined', 'unwelcome'].map((name) => connects(place, name, `${status?.podIP} 8080`)),
   );
   if (!free) throw new Error('Even a pod that is allowed to could not reach another');
   const open = [...(confined ? ['egress'] : []), ...(unwelcome ? ['ingress'] : [])];
@@ -126,9 +126,9 @@ export async function checkNetworkPolicy(bench: Bench): Promise<string | undefin
 }
 
 /** Some network plugins let a pod reach its own node, whatever its policies say. */
-export async function checkOwnNode(bench: Bench): Promise<string | undefined> {
-  await confine(bench, 'inward', { policyTypes: ['Egress'] });
-  const isOpen = await connects(bench, 'inward', `"$NODE_IP" ${KUBELET_PORT}`);
+export async function checkOwnNode(place: ProbeNamespace): Promise<string | undefined> {
+  await confine(place, 'inward', { policyTypes: ['Egress'] });
+  const isOpen = await connects(place, 'inward', `"$NODE_IP" ${KUBELET_PORT}`);
   return isOpen
     ? "A pod reached its node's kubelet. Close nodes to pods in your network plugin or their firewall."
     : undefined;

@@ -16,12 +16,12 @@ export interface ReflectorOptions<T> extends Omit<ListOptions, 'signal'> {
   /** Runs before each list and each watch, which it may refuse. */
   beforeConnecting?: () => Promise<void>;
   onError?: (error: unknown) => void;
-  /** Has the server end each watch after a short time, so that one which has died in silence is soon found out. */
-  isVigilant?: boolean;
+  /** Has the server end each watch after a short time, so that a dead connection is soon noticed. */
+  usesShortWatches?: boolean;
 }
 
-// A watch that says nothing for this long is opened anew. That is no failure: some kinds get no bookmarks.
-const SILENCE_SECONDS = { usual: 75, vigilant: 20 };
+// A watch that says nothing for this long is reopened. That is no failure: some kinds get no bookmarks.
+const SILENCE_SECONDS = { usual: 75, short: 20 };
 
 type WatchEvent<T> =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
@@ -117,18 +117,18 @@ export class Reflector<T extends KubeObject> extends Store<T> implements Disposa
   }
 
   private async watch(): Promise<void> {
-    const { namespace, labelSelector, fieldSelector, isVigilant } = this.options;
+    const { namespace, labelSelector, fieldSelector, usesShortWatches } = this.options;
     const body = await this.client.open('GET', pathOf(this.resource, { namespace }), {
       query: {
         watch: true,
         allowWatchBookmarks: true,
         resourceVersion: this.version,
-        timeoutSeconds: isVigilant ? SILENCE_SECONDS.vigilant - randomInt(3, 8) : randomInt(900, 1800),
+        timeoutSeconds: usesShortWatches ? SILENCE_SECONDS.short - randomInt(3, 8) : randomInt(900, 1800),
         labelSelector,
         fieldSelector,
       },
       signal: this.stopping.signal,
-      timeoutMs: 1000 * SILENCE_SECONDS[isVigilant ? 'vigilant' : 'usual'],
+      timeoutMs: 1000 * SILENCE_SECONDS[usesShortWatches ? 'short' : 'usual'],
     });
     this.failure = undefined;
     const decoder = new TextDecoder();

@@ -44,7 +44,7 @@ export class LeasedShares implements Shares, AsyncDisposable {
   /** What is held, and what was until lately and is still being worked on. */
   private busy = new Set<number>();
   /** It is still busy with what another has taken. */
-  private isOverdrawn = false;
+  private isBusyWithLostShards = false;
   private renewedAt = -Infinity;
   private leaveBy: number | undefined;
   private running: Promise<void> | undefined;
@@ -69,7 +69,7 @@ export class LeasedShares implements Shares, AsyncDisposable {
   requireLease(): void {
     // A clock that stood still with a suspended machine must not keep the lease alive.
     const isValid = performance.now() - this.renewedAt < VALID_FOR_MS && Date.now() - this.ownBeat() < VALID_FOR_MS;
-    if (!isValid || this.isOverdrawn) throw new Error('This worker has lost its lease');
+    if (!isValid || this.isBusyWithLostShards) throw new Error('This worker has lost its lease');
   }
 
   onChange(listener: () => Promise<unknown>): void {
@@ -135,7 +135,7 @@ export class LeasedShares implements Shares, AsyncDisposable {
     }
     this.table = table;
     const shards = new Set(own.shards);
-    this.isOverdrawn = !this.busy.isSubsetOf(shards);
+    this.isBusyWithLostShards = !this.busy.isSubsetOf(shards);
     this.hold(shareOf(table, name).intersection(shards));
   }
 
@@ -145,7 +145,7 @@ export class LeasedShares implements Shares, AsyncDisposable {
     this.busy = this.busy.union(held);
     this.membership.log.info({ shards: held.size, workers: Object.keys(this.table).length }, 'The share has changed');
     void Promise.allSettled(this.listeners.map((listener) => listener())).then(() => {
-      if (this.held === held) [this.busy, this.isOverdrawn] = [held, false];
+      if (this.held === held) [this.busy, this.isBusyWithLostShards] = [held, false];
     });
   }
 }

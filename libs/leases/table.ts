@@ -6,7 +6,7 @@ const SHARDS = Array.from({ length: SHARD_COUNT }, (_, shard) => shard);
 export interface Worker {
   /** The time of its last renewal, by its own clock. */
   beat: number;
-  /** Where its fellows reach it. */
+  /** Where the other workers connect to it. */
   address?: string;
   /** It takes no more work, and gives up what it has. */
   leaving?: boolean;

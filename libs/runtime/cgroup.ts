@@ -78,7 +78,7 @@ function filesFor(
 export class Cgroup implements AsyncDisposable {
   private constructor(readonly hierarchies: Hierarchy[]) {}
 
-  /** One that a killed run has left is made anew. Without a `parent`, it is below this process's own. */
+  /** One that a killed run has left is recreated. Without a `parent`, it is below this process's own. */
   static async create(name: string, parent?: Cgroup, limits: Limits = {}): Promise<Cgroup> {
     await parent?.shareOutControllers();
     const above = parent?.hierarchies ?? (await ownHierarchies());

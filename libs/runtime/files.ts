@@ -10,7 +10,7 @@ export async function writePrivateFile(path: string, content: string): Promise<v
   await rename(draft, path);
 }
 
-/** For files that are written anew before each use, and so need not survive a crash. */
+/** For files that are rewritten before each use, and so need not survive a crash. */
 export async function writeFiles(dir: string, files: Record<string, string>): Promise<void> {
   await mkdir(dir, { recursive: true, mode: 0o700 });
   await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(dir, name), text, { mode: 0o600 })));

@@ -12,7 +12,7 @@ const CLAIM_KEYS = '/registry/persistentvolumeclaims/';
 const [POD_KEYS, SERVICE_KEYS] = ['/registry/pods/', '/registry/services/specs/'];
 
 // The API server, the controllers and the syncer recreate these.
-const REMADE =
+const RECREATED =
   /^\/registry\/(ranges\/|ipaddresses\/|services\/specs\/(default\/kubernetes|kube-system\/kube-dns)$|configmaps\/([^/]+\/kube-root-ca\.crt|kube-system\/extension-apiserver-authentication)$)/;
 const OF_THE_ORIGINAL = /^\/registry\/(certificatesigningrequests|persistentvolumes|minions|leases\/kube-node-lease)\//;
 
@@ -54,7 +54,7 @@ export class Restoration {
   restore(entry: Entry): Entry[] {
     const { key, value } = entry;
     if (key === IDENTITY_KEY) this.identity = [entry];
-    if (key === IDENTITY_KEY || REMADE.test(key) || (this.isClone && OF_THE_ORIGINAL.test(key))) return [];
+    if (key === IDENTITY_KEY || RECREATED.test(key) || (this.isClone && OF_THE_ORIGINAL.test(key))) return [];
     if (key.startsWith(NAMESPACE_KEYS) && !StoredObject.parse(value).isBeingDeleted)
       this.namespaces.add(key.slice(NAMESPACE_KEYS.length));
     return [{ key, value: this.restoredValue(entry) }];

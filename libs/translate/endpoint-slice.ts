@@ -10,18 +10,18 @@ export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 export const addressesOf = ({ endpoints }: EndpointSlice): string[] =>
   (endpoints ?? []).flatMap(({ addresses }) => addresses);
 
-/** Endpoints with an address that the tenant may not reach are left out. */
+/** Endpoints with an address that is not an allowed destination are left out. */
 export function translateEndpointSlice(
   source: EndpointSlice,
   scope: Scope,
-  mayReach: (address: string) => boolean,
+  isAllowedDestination: (address: string) => boolean,
 ): EndpointSlice {
   const labels = { ...source.metadata.labels, [MANAGED_BY_LABEL]: OUR_DOMAIN };
   return {
     ...source,
     metadata: copyMetadata({ ...source.metadata, labels }, scope, copyName(source.metadata.name)),
     endpoints: (source.endpoints ?? [])
-      .filter(({ addresses }) => addresses.every(mayReach))
+      .filter(({ addresses }) => addresses.every(isAllowedDestination))
       .map(({ targetRef: _pod, ...endpoint }) => endpoint),
   };
 }

@@ -21,7 +21,7 @@ export function translateNamespace({ metadata }: Namespace, owner: Owner): Names
 }
 
 /** Selects the copies of the namespaces that `selector` selects in the virtual cluster, and no one else's. */
-export function fenceNamespaceSelector(selector: LabelSelector, owner: Owner): LabelSelector {
+export function confineNamespaceSelector(selector: LabelSelector, owner: Owner): LabelSelector {
   const matchExpressions = requirementsOf(selector).map((each) => ({ ...each, key: escapedKey(each.key) }));
   return { matchLabels: ownerLabels(owner), matchExpressions };
 }

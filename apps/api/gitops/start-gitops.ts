@@ -74,7 +74,7 @@ export async function startGitOps(
   const cleanUp = new AsyncDisposableStack();
 
   function follow(resource: Resource<Declaration>, door: Door): (key: string) => void {
-    const store = new Reflector(host, resource, { isVigilant: true });
+    const store = new Reflector(host, resource, { usesShortWatches: true });
     const holds = (key: string): boolean => shares.holds(`${resource.kind} ${key}`);
     const lane = new FairQueue({ concurrency: 8, perLane: 8 }).lane({
       async reconcile(key) {

@@ -6,15 +6,21 @@ import type { Node } from '#libs/kube/objects';
 import { NODES, PODS, STORAGE_CLASSES } from '#libs/kube/resources';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { isDefaultClass } from '#libs/translate/classes';
-import { type Bench, checkNetworkPolicy, checkOwnNode, openBench, probePod } from '#libs/isolation/network-probe';
+import {
+  type ProbeNamespace,
+  checkNetworkPolicy,
+  checkOwnNode,
+  openProbeNamespace,
+  probePod,
+} from '#libs/isolation/network-probe';
 
 /** Resolves to what is wrong, or to undefined. */
-type Check = (bench: Bench) => Promise<string | undefined>;
+type Check = (place: ProbeNamespace) => Promise<string | undefined>;
 
-async function checkPodSecurity(bench: Bench): Promise<string | undefined> {
-  const pod = probePod(bench, 'host', 'true');
+async function checkPodSecurity(place: ProbeNamespace): Promise<string | undefined> {
+  const pod = probePod(place, 'host', 'true');
   try {
-    await bench.client.create(PODS, { ...pod, spec: { ...pod.spec, hostPID: true } }, { dryRun: 'All' });
+    await place.client.create(PODS, { ...pod, spec: { ...pod.spec, hostPID: true } }, { dryRun: 'All' });
     return 'A host-level pod is admitted. Turn on PodSecurity admission, and do not exempt the user that vcm runs as.';
   } catch (error) {
     if (hasStatus(error, 403) && error.message.includes('PodSecurity')) return undefined;
@@ -22,7 +28,7 @@ async function checkPodSecurity(bench: Bench): Promise<string | undefined> {
   }
 }
 
-async function checkStorage({ client }: Bench): Promise<string | undefined> {
+async function checkStorage({ client }: ProbeNamespace): Promise<string | undefined> {
   return (await client.list(STORAGE_CLASSES)).some(isDefaultClass) ? undefined : 'Claims will have to name a class.';
 }
 
@@ -38,14 +44,17 @@ const isTainted = ({ spec }: Node): boolean => spec?.taints?.some(({ effect }) =
 /** Prints a line for each check, and resolves to whether the vital ones hold. */
 export async function examine(kubeconfig: string, image: string): Promise<boolean> {
   await using client = new KubeClient(await kubeconfigConnection(kubeconfig));
-  const open = async (): Promise<Bench> =>
-    openBench(client, image, { owner: `doctor-${newId()}`, toleratesAll: (await client.list(NODES)).every(isTainted) });
-  await using bench = await open().catch((error: unknown) => {
+  const open = async (): Promise<ProbeNamespace> =>
+    openProbeNamespace(client, image, {
+      owner: `doctor-${newId()}`,
+      toleratesAll: (await client.list(NODES)).every(isTainted),
+    });
+  await using place = await open().catch((error: unknown) => {
     throw new UserError(`Cannot use the super cluster: ${describeError(error)}`);
   });
   let isSound = true;
   for (const [claim, check, isVital] of CHECKS) {
-    const [verdict, why] = await check(bench).then(
+    const [verdict, why] = await check(place).then(
       (problem) => [problem ? 'no' : 'yes', problem],
       (error: unknown) => ['unknown', `${describeError(error)} (--image names another)`],
     );

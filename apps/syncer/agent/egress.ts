@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { Refusal } from '#libs/translate/refusal';
-import { mayReach } from '../network/allowed-destinations.ts';
+import { isAllowedDestination } from '../network/allowed-destinations.ts';
 import type { Session } from '../engine/session.ts';
 
 const DIAL_TIMEOUT_MS = 10_000;
@@ -11,7 +11,7 @@ const DIAL_TIMEOUT_MS = 10_000;
 export async function dialFor(session: Session, host: string, port: number): Promise<Socket> {
   // The address that was checked is the one dialled, so a name cannot change its answer in between.
   const addresses = await lookup(host, { all: true, order: 'ipv4first' });
-  const allowed = addresses.find(({ address }) => mayReach(session, address));
+  const allowed = addresses.find(({ address }) => isAllowedDestination(session, address));
   if (!allowed) throw new Refusal("Only this cluster's own pods and Services, and public addresses, can be called");
   const socket = connect({ host: allowed.address, port, noDelay: true, keepAlive: true });
   try {

@@ -15,7 +15,7 @@ import { storageOffer } from '../kinds/storage/claims.ts';
 import { PRIORITY } from '../kinds/classes.ts';
 import { notRouted } from '../kinds/endpoint-slices.ts';
 import { sharedIngress } from '../kinds/ingresses.ts';
-import { mayReach } from '../network/allowed-destinations.ts';
+import { isAllowedDestination } from '../network/allowed-destinations.ts';
 import type { Session } from '../engine/session.ts';
 import { NAMESPACES } from '../engine/watches.ts';
 import type { AdmissionRequest, Verdict } from './admission.ts';
@@ -26,7 +26,7 @@ type Workload = { spec: { template: Pod } };
 type Guard = (session: Session, object: never, old: never, request: never) => string[] | void;
 
 function addressWarnings(session: Session, addresses: string[]): string[] {
-  const refused = addresses.filter((address) => !mayReach(session, address));
+  const refused = addresses.filter((address) => !isAllowedDestination(session, address));
   return refused.length > 0 ? [notRouted(refused)] : [];
 }
 

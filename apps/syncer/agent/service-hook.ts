@@ -68,9 +68,15 @@ function isSameReservation(current: Service, wanted: Service): boolean {
 }
 
 async function allocate(session: Session, service: Service, wanted: Service): Promise<PatchOperation[]> {
-  const options = { timeoutMs: PATIENCE_MS, signal: session.signal, isFatal: (error: unknown) => error instanceof Refusal };
+  const options = {
+    timeoutMs: PATIENCE_MS,
+    signal: session.signal,
+    isFatal: (error: unknown) => error instanceof Refusal,
+  };
   try {
-    return allocationPatch(await until('the shared cluster to allocate an address', () => reserve(session, service, wanted), options));
+    return allocationPatch(
+      await until('the shared cluster to allocate an address', () => reserve(session, service, wanted), options),
+    );
   } catch (error) {
     // The tenant's own API server will find the same fault, and say so in the usual way.
     if (error instanceof Refusal && hasStatus(error.cause, 422) && !ABOUT_ALLOCATION.test(error.message)) return [];

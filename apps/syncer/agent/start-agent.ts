@@ -54,7 +54,7 @@ function refuse(socket: Socket, error: unknown): void {
   );
 }
 
-/** The one door for every call that the API server of a virtual cluster makes: an HTTP CONNECT proxy. */
+/** An HTTP CONNECT proxy, through which the API server of a virtual cluster makes every outgoing call. */
 export async function startAgent(options: AgentOptions): Promise<AsyncDisposable & { url: string }> {
   const { host, authority } = options;
   const hosts = [host, AGENT_NAME, HOOKS_HOST, `${METRICS_SERVICE.name}.${METRICS_SERVICE.namespace}.svc`];

@@ -8,7 +8,7 @@ import { clusterOfVolume, holderOf, isRetained, volumeSize } from '#libs/transla
 // For a request that its API server may yet refuse.
 const RESERVED_FOR_MS = 10_000;
 const REVIEW_AFTER_MS = 200;
-// Whatever still waits is tried again within this time, and then asks anew.
+// Whatever still waits is tried again within this time, and then asks again.
 const FORGET_WAITER_MS = 60_000;
 
 interface Waiting {

@@ -19,7 +19,7 @@ import { NAMESPACES, TENANT_PODS } from './watches.ts';
 
 const REPAIR_EVERY_MS = 5 * 60_000;
 const PATIENCE_MS = 10_000;
-const HURRY_MS = 3000;
+const CONVERGE_EARLY_FOR_MS = 3000;
 
 /** An etcd that lost its data looks like a cluster whose tenant deleted everything, volumes included. */
 async function requireSameData(session: ClusterSession): Promise<void> {
@@ -39,12 +39,15 @@ async function convergeAll(session: ClusterSession, kinds: Kind[]): Promise<void
 }
 
 /** Work that the first call should find done. The queue does whatever this does not. */
-async function hurry(session: ClusterSession, kind: Kind, keys: string[]): Promise<void> {
+async function convergeEarly(session: ClusterSession, kind: Kind, keys: string[]): Promise<void> {
   const remaining = keys.values();
   const work = async (): Promise<void> => {
     for (const key of remaining) await session.converge(kind, key).catch(() => undefined);
   };
-  await Promise.race([Promise.all(Array.from({ length: 8 }, work)), sleep(HURRY_MS, undefined, { ref: false })]);
+  await Promise.race([
+    Promise.all(Array.from({ length: 8 }, work)),
+    sleep(CONVERGE_EARLY_FOR_MS, undefined, { ref: false }),
+  ]);
 }
 
 function stoppedPods(session: ClusterSession): string[] {
@@ -76,8 +79,8 @@ export async function bringUp(session: ClusterSession, onDelay: (cause: string) 
   await Promise.all([
     persist("the cluster's own Services and roles", () => convergeAll(session, [fixtures])),
     persist('the super namespace of default', () => session.converge(namespaces, 'default')),
-    hurry(session, pods, stoppedPods(session)),
-    hurry(session, restoredServices, session.keysOf(restoredServices)),
+    convergeEarly(session, pods, stoppedPods(session)),
+    convergeEarly(session, restoredServices, session.keysOf(restoredServices)),
     // The queue goes on trying these, and a cluster is usable without them.
     convergeAll(session, [namespaces, nodes, customDefinitions, ...classKinds]).catch(() => undefined),
   ]);

@@ -14,7 +14,7 @@ import type { Ledger } from '../budget/ledger.ts';
 import type { Copies } from './copies.ts';
 import type { CustomKinds } from '../custom/definitions.ts';
 import type { SyncMetrics } from './metrics.ts';
-import type { Perimeter } from '../network/outside-ranges.ts';
+import type { ExternalRanges } from '../network/external-ranges.ts';
 import type { PodRanges } from '../network/pod-ranges.ts';
 import type { PrivateImages } from '../kinds/pods/private-images.ts';
 import type { SuperCluster } from './super-cluster.ts';
@@ -26,7 +26,7 @@ export interface Syncer {
   directory: ClusterDirectory;
   host: SuperCluster;
   ledger: Ledger;
-  perimeter: Perimeter;
+  externalRanges: ExternalRanges;
   podRanges: PodRanges;
   /** Left out where the nodes check who may run an image. */
   privateImages?: PrivateImages;

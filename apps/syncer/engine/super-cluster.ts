@@ -67,7 +67,12 @@ export class SuperCluster implements AsyncDisposable {
     const { kind } = watch.resource;
     const onError = (error: unknown): void =>
       this.log.warn({ kind, cause: describeError(error) }, 'Cannot watch the super cluster');
-    const reflector = new Reflector(this.client, watch.resource, { ...watch, ...options, onError, isVigilant: true });
+    const reflector = new Reflector(this.client, watch.resource, {
+      ...watch,
+      ...options,
+      onError,
+      usesShortWatches: true,
+    });
     this.reflectors.push(reflector);
     if (watch.isOptional) this.optional.add(reflector);
     return reflector;

@@ -47,7 +47,7 @@ function mirrored<T extends KubeObject>({ all, offered }: Classes<T>): Kind {
         if (source) await applyIfChanged(mirrors, tenantClass(source, mirror) as T, mirror);
         else if (mirror) await session.tenant.delete(all.resource, mirror.metadata);
       } catch (error) {
-        // Most fields of a class are immutable: the operator made it anew, and so must we.
+        // Most fields of a class are immutable: the operator recreated it, and so must we.
         if (!mirror || !hasStatus(error, 422)) throw error;
         await session.tenant.delete(all.resource, mirror.metadata);
       }

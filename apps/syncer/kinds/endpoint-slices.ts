@@ -3,7 +3,7 @@ import { ENDPOINT_SLICES } from '#libs/kube/resources';
 import { addressesOf, SERVICE_NAME_LABEL, translateEndpointSlice } from '#libs/translate/endpoint-slice';
 import { systemAddress } from '#libs/translate/service';
 import { copiedKind } from '../engine/copied-kind.ts';
-import { mayReach } from '../network/allowed-destinations.ts';
+import { isAllowedDestination } from '../network/allowed-destinations.ts';
 import { podAddresses } from '../network/pod-addresses.ts';
 import { warn } from '../engine/refusals.ts';
 import { HAND_WRITTEN_SLICES, POD_COPIES } from '../engine/watches.ts';
@@ -13,7 +13,7 @@ export const notRouted = (addresses: string[]): string =>
 
 export const endpointSlices = copiedKind(HAND_WRITTEN_SLICES, (session, enqueue) => {
   const sources = session.watch(HAND_WRITTEN_SLICES);
-  const reachable = (address: string): boolean => mayReach(session, address);
+  const isAllowed = (address: string): boolean => isAllowedDestination(session, address);
   // An address is the tenant's only while its pod has it.
   session.copies(POD_COPIES).onChange((_pod, { current, previous }) => {
     const [now, before] = [current ? podAddresses(current) : [], previous ? podAddresses(previous) : []];
@@ -25,7 +25,7 @@ export const endpointSlices = copiedKind(HAND_WRITTEN_SLICES, (session, enqueue)
       const { namespace, labels } = source.metadata;
       const name = labels?.[SERVICE_NAME_LABEL];
       if (!name || systemAddress({ namespace, name }, session.cluster.network)) return undefined;
-      return translateEndpointSlice(source, session.scope, reachable);
+      return translateEndpointSlice(source, session.scope, isAllowed);
     },
     async copyUp(source, copy): Promise<void> {
       const routed = new Set(addressesOf(copy));

@@ -11,7 +11,7 @@ import { fixtures } from './fixtures.ts';
 import { ingresses } from './ingresses.ts';
 import { namespaceMap } from './namespace-map.ts';
 import { namespaces } from './namespaces.ts';
-import { fences, networkPolicies } from './network.ts';
+import { networkIsolation, networkPolicies } from './network.ts';
 import { nodeLeases } from './node-leases.ts';
 import { nodes } from './nodes.ts';
 import { pods } from './pods/pods.ts';
@@ -36,7 +36,7 @@ export const KINDS: Kind[] = [
   secrets,
   claims,
   volumes,
-  fences,
+  networkIsolation,
   networkPolicies,
   pods,
   tokens,

@@ -21,10 +21,10 @@ export function isOwnAddress(session: Session, address: string): boolean {
 }
 
 export const outsideOf = ({ syncer, cluster }: Session): Block[] =>
-  withoutCidrs(syncer.perimeter.outside, [cluster.network.serviceCidr]);
+  withoutCidrs(syncer.externalRanges.outside, [cluster.network.serviceCidr]);
 
 /** Whether a tenant may have the super cluster, or its own API server, send traffic to an address. */
-export function mayReach(session: Session, given: string): boolean {
+export function isAllowedDestination(session: Session, given: string): boolean {
   if (!isIP(given)) return false;
   const address = normalAddress(given);
   if (holdersOf(session, address).length > 0) return isOwnAddress(session, address);

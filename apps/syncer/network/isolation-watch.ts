@@ -1,6 +1,6 @@
 import { Gauge, type Registry } from 'prom-client';
 import { forgetIsolation, readIsolation, writeIsolation } from '#libs/db/isolation';
-import { checkNetworkPolicy, openBench } from '#libs/isolation/network-probe';
+import { checkNetworkPolicy, openProbeNamespace } from '#libs/isolation/network-probe';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
 import type { Syncer } from '../engine/session.ts';
@@ -30,8 +30,8 @@ export function watchIsolation(
   /** Resolves to the fault, and throws if it cannot tell. Every other try is for a cluster whose nodes are all tainted. */
   async function probe(): Promise<string | undefined> {
     const options = { owner: database.installation.id, toleratesAll: inconclusive % 2 === 1, signal: stopping.signal };
-    await using bench = await openBench(host.client, helperImage, options);
-    return await checkNetworkPolicy(bench);
+    await using place = await openProbeNamespace(host.client, helperImage, options);
+    return await checkNetworkPolicy(place);
   }
 
   async function reconcile(): Promise<void> {

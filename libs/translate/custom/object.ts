@@ -5,7 +5,7 @@ import { mayGoDown } from '../annotations.ts';
 import { tenantMessage } from '../messages.ts';
 import { copyMetadata, pickKeys } from '../metadata.ts';
 import { copyName, superNamespace, systemNamespace } from '#libs/domain/names';
-import { fenceNamespaceSelector } from '../namespace.ts';
+import { confineNamespaceSelector } from '../namespace.ts';
 import { isOurKey } from '#libs/domain/ownership';
 import type { Scope } from '#libs/domain/policy';
 import { Refusal } from '../refusal.ts';
@@ -37,7 +37,7 @@ export function translateCustomObject(source: CustomObject, rule: CustomResource
     }
     if (meaning === 'namespace' && value === '')
       return superNamespace(scope.clusterId, source.metadata.namespace ?? '');
-    if (meaning === 'namespaceSelector' && isSelector(value)) return fenceNamespaceSelector(value, scope);
+    if (meaning === 'namespaceSelector' && isSelector(value)) return confineNamespaceSelector(value, scope);
     if (meaning === 'namespace' && typeof value === 'string' && isDnsLabel(value)) {
       return Object.hasOwn(shared, value) ? shared[value] : superNamespace(scope.clusterId, value);
     }

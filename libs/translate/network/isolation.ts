@@ -18,14 +18,14 @@ export interface SystemTarget {
   backend: { peer: Peer; port: number };
 }
 
-/** The most that a virtual cluster's pods may reach. */
-export interface Fence extends Scope {
+/** A virtual cluster's network isolation: the most that its pods may connect to. */
+export interface NetworkIsolation extends Scope {
   outside: Block[];
   api: SystemTarget;
   dns: SystemTarget;
 }
 
-/** On the copy of a pod that the tenant's own policies select. Those then hold for it, in place of the whole fence. */
+/** On the copy of a pod that the tenant's own policies select. Those then hold for it, in place of the default ones. */
 export const narrowedLabel = (direction: Direction): string => `${OUR_DOMAIN}/${direction.toLowerCase()}-narrowed`;
 
 export const asPeers = (blocks: Block[]): Peer[] => blocks.map((ipBlock) => ({ ipBlock }));
@@ -43,20 +43,23 @@ export const everywhereExcept = (cidrs: string[]): Block[] =>
     cidrs,
   );
 
-export const sourceBlocks = ({ policy }: Fence): Block[] => everywhereExcept(policy.podCidrs);
+export const sourceBlocks = ({ policy }: NetworkIsolation): Block[] => everywhereExcept(policy.podCidrs);
 
 export const NOT_A_TENANTS = { key: CLUSTER_LABEL, operator: 'DoesNotExist' };
 
-const ownPods = (fence: Fence): Peer => ({ namespaceSelector: { matchLabels: ownerLabels(fence) } });
+const ownPods = (isolation: NetworkIsolation): Peer => ({ namespaceSelector: { matchLabels: ownerLabels(isolation) } });
 
 /** The cluster's own pods, the operator's, such as an ingress controller, and what is no pod at all. */
-export const allSources = (fence: Fence): Peer[] => [
-  ownPods(fence),
+export const allSources = (isolation: NetworkIsolation): Peer[] => [
+  ownPods(isolation),
   { namespaceSelector: { matchExpressions: [NOT_A_TENANTS] } },
-  ...asPeers(sourceBlocks(fence)),
+  ...asPeers(sourceBlocks(isolation)),
 ];
 
-export const allDestinations = (fence: Fence): Peer[] => [ownPods(fence), ...asPeers(fence.outside)];
+export const allDestinations = (isolation: NetworkIsolation): Peer[] => [
+  ownPods(isolation),
+  ...asPeers(isolation.outside),
+];
 
 /** Network plugins differ in whether they judge a packet before or after its Service address is rewritten. */
 export function rulesTo({ serviceIp, ports, backend }: SystemTarget): EgressRule[] {
@@ -68,12 +71,12 @@ export function rulesTo({ serviceIp, ports, backend }: SystemTarget): EgressRule
 }
 
 /** The policies of one namespace's copy, in the order to write them. Policies only add, so the first allows nothing. */
-export function fencePolicies(namespace: string, fence: Fence): NetworkPolicy[] {
+export function isolationPolicies(namespace: string, isolation: NetworkIsolation): NetworkPolicy[] {
   const policy = (name: string, spec: NetworkPolicy['spec']): NetworkPolicy => ({
     metadata: {
       name: `vcm-${name}`,
-      namespace: superNamespace(fence.clusterId, namespace),
-      labels: ownerLabels(fence),
+      namespace: superNamespace(isolation.clusterId, namespace),
+      labels: ownerLabels(isolation),
       annotations: { [NAMESPACE_ANNOTATION]: namespace },
     },
     spec,
@@ -82,10 +85,10 @@ export function fencePolicies(namespace: string, fence: Fence): NetworkPolicy[] 
     podSelector: { matchExpressions: [{ key: narrowedLabel(direction), operator: 'DoesNotExist' }] },
     policyTypes: [direction],
   });
-  const egress = [{ to: allDestinations(fence) }, ...rulesTo(fence.api), ...rulesTo(fence.dns)];
+  const egress = [{ to: allDestinations(isolation) }, ...rulesTo(isolation.api), ...rulesTo(isolation.dns)];
   return [
     policy('deny', { podSelector: {}, policyTypes: [...DIRECTIONS] }),
-    policy('ingress', { ...unnarrowed('Ingress'), ingress: [{ from: allSources(fence) }] }),
+    policy('ingress', { ...unnarrowed('Ingress'), ingress: [{ from: allSources(isolation) }] }),
     policy('egress', { ...unnarrowed('Egress'), egress }),
   ];
 }

@@ -15,7 +15,7 @@ const address = fc
 const cidr = fc.tuple(address, fc.constantFrom(0, 4, 7, 8, 9, 16, 24, 31, 32)).map((parts) => parts.join('/'));
 const block = fc.record({ cidr, except: fc.array(cidr, { maxLength: 3 }) });
 
-const fence = {
+const isolation = {
   installationId: 'installed',
   clusterId: 'aaaaaaaaaa',
   policy: DEFAULT_POLICY,
@@ -36,7 +36,7 @@ const fence = {
 const egressOf = (rule) =>
   translateNetworkPolicy(
     { metadata: { name: 'p', namespace: 'n' }, spec: { egress: [rule] } },
-    fence,
+    isolation,
   ).spec.egress.filter(({ ports }) => !(ports?.[0].port <= 2));
 
 test('two blocks intersect in just the addresses that both hold', async () => {
@@ -58,7 +58,7 @@ test('the ranges for nftables hold just the addresses of their block', async () 
   );
 });
 
-test('a tenant’s rule allows what it names within the fence, and never everything', async () => {
+test('a tenant’s rule allows what it names within the network isolation, and never everything', async () => {
   await fc.assert(
     fc.property(fc.array(block, { minLength: 1, maxLength: 3 }), address, (blocks, ip) => {
       const rules = egressOf({ to: blocks.map((ipBlock) => ({ ipBlock })) });

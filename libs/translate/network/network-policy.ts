@@ -2,23 +2,28 @@ import type { Labels, NetworkPolicy } from '#libs/kube/objects';
 import { asCidrs, inAnyBlock, intersectBlocks, type Block } from '#libs/domain/addresses';
 import { copyMetadata } from '../metadata.ts';
 import { copyName } from '#libs/domain/names';
-import { fenceNamespaceSelector } from '../namespace.ts';
+import { confineNamespaceSelector } from '../namespace.ts';
 import { Refusal } from '../refusal.ts';
 import { requirementsOf, selects } from '../selectors.ts';
 import { DNS_LABELS, DNS_SERVICE } from '../service.ts';
-import * as fenced from './isolation.ts';
-import type { EgressRule, Fence, Peer, SystemTarget } from './isolation.ts';
+import { allDestinations, allSources, asPeers, NOT_A_TENANTS, rulesTo, sourceBlocks } from './isolation.ts';
+import type { EgressRule, NetworkIsolation, Peer, SystemTarget } from './isolation.ts';
 
 const LARGEST_SPEC_BYTES = 64 * 1024;
 // Manifests written for real clusters name the port behind the API server's Service.
 const USUAL_API_PORT = 6443;
 
-/** The peers, as far as they are within the fence. Fields that we do not know could widen them, and are left out. */
-function narrow(peers: Peer[], blocks: Block[], fence: Fence): Peer[] {
+/** The peers, as far as network isolation allows them. Unknown fields could widen them, and are left out. */
+function narrow(peers: Peer[], blocks: Block[], isolation: NetworkIsolation): Peer[] {
   return peers.flatMap(({ ipBlock, podSelector, namespaceSelector }) =>
     ipBlock
-      ? fenced.asPeers(blocks.flatMap((block) => intersectBlocks(ipBlock, block)))
-      : [{ podSelector, namespaceSelector: namespaceSelector && fenceNamespaceSelector(namespaceSelector, fence) }],
+      ? asPeers(blocks.flatMap((block) => intersectBlocks(ipBlock, block)))
+      : [
+          {
+            podSelector,
+            namespaceSelector: namespaceSelector && confineNamespaceSelector(namespaceSelector, isolation),
+          },
+        ],
   );
 }
 
@@ -28,7 +33,7 @@ function operatorsPods({ namespaceSelector, podSelector }: Peer): Peer[] {
   return [
     {
       podSelector,
-      namespaceSelector: { matchExpressions: [...requirementsOf(namespaceSelector), fenced.NOT_A_TENANTS] },
+      namespaceSelector: { matchExpressions: [...requirementsOf(namespaceSelector), NOT_A_TENANTS] },
     },
   ];
 }
@@ -63,8 +68,12 @@ export function checkNetworkPolicy({ spec }: NetworkPolicy): void {
   if (odd) throw new Refusal(`Write the range ${odd} without leading zeros.`);
 }
 
-/** What the tenant's policy allows, and the fence does too. `systemLabels` are those of its kube-system namespace. */
-export function translateNetworkPolicy(source: NetworkPolicy, fence: Fence, systemLabels: Labels = {}): NetworkPolicy {
+/** What both the tenant's policy and network isolation allow. `systemLabels` are those of its kube-system namespace. */
+export function translateNetworkPolicy(
+  source: NetworkPolicy,
+  isolation: NetworkIsolation,
+  systemLabels: Labels = {},
+): NetworkPolicy {
   checkNetworkPolicy(source);
   const { podSelector, policyTypes, ingress = [], egress = [] } = source.spec;
   const isDns = ({ namespaceSelector, podSelector: pods = {} }: Peer): boolean =>
@@ -73,17 +82,20 @@ export function translateNetworkPolicy(source: NetworkPolicy, fence: Fence, syst
       : source.metadata.namespace === DNS_SERVICE.namespace) && selects(pods, DNS_LABELS);
   const incoming = ingress.map(({ from, ports }) => ({
     from: from?.length
-      ? [...narrow(from, fenced.sourceBlocks(fence), fence), ...from.flatMap(operatorsPods)]
-      : fenced.allSources(fence),
+      ? [...narrow(from, sourceBlocks(isolation), isolation), ...from.flatMap(operatorsPods)]
+      : allSources(isolation),
     ports,
   }));
   const outgoing = egress.flatMap((rule) => [
-    { to: rule.to?.length ? narrow(rule.to, fence.outside, fence) : fenced.allDestinations(fence), ports: rule.ports },
-    ...fenced.rulesTo(allowedPart(rule, fence.api, () => false)),
-    ...fenced.rulesTo(allowedPart(rule, fence.dns, isDns)),
+    {
+      to: rule.to?.length ? narrow(rule.to, isolation.outside, isolation) : allDestinations(isolation),
+      ports: rule.ports,
+    },
+    ...rulesTo(allowedPart(rule, isolation.api, () => false)),
+    ...rulesTo(allowedPart(rule, isolation.dns, isDns)),
   ]);
   return {
-    metadata: copyMetadata(source.metadata, fence, copyName(source.metadata.name)),
+    metadata: copyMetadata(source.metadata, isolation, copyName(source.metadata.name)),
     // A rule without peers would allow all.
     spec: {
       podSelector,

@@ -1,16 +1,16 @@
 import { superNamespace } from '#libs/domain/names';
-import { fenceNamespaceSelector } from '../namespace.ts';
+import { confineNamespaceSelector } from '../namespace.ts';
 import type { PodStep } from './step.ts';
 
 /** Rules about other pods see this cluster's namespaces, and no others. */
-export const fenceAffinity: PodStep = ({ spec: { affinity } }, _source, scope) => {
+export const confineAffinity: PodStep = ({ spec: { affinity } }, _source, scope) => {
   const terms = [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((rules) => [
     ...(rules?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
     ...(rules?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map(({ podAffinityTerm }) => podAffinityTerm),
   ]);
   for (const term of terms) {
     term.namespaces &&= term.namespaces.map((namespace) => superNamespace(scope.clusterId, namespace));
-    term.namespaceSelector &&= fenceNamespaceSelector(term.namespaceSelector, scope);
+    term.namespaceSelector &&= confineNamespaceSelector(term.namespaceSelector, scope);
     // The tenant's API server has merged these into the selector, and the super cluster's would do so again.
     term.matchLabelKeys = term.mismatchLabelKeys = undefined;
   }

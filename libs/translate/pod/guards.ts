@@ -3,7 +3,7 @@ import type { Policy } from '#libs/domain/policy';
 import { Refusal } from '../refusal.ts';
 import { containersOf } from './step.ts';
 
-// The node mounts any other type itself, from wherever the pod says, outside the pod's network fence.
+// The node mounts any other type itself, from wherever the pod says, outside the pod's network isolation.
 export const VOLUME_TYPES = [
   'configMap',
   'downwardAPI',

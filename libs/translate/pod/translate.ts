@@ -1,6 +1,6 @@
 import type { Pod } from '#libs/kube/objects';
 import { copyMetadata } from '../metadata.ts';
-import { fenceAffinity, withMergedSpreadKeys } from './affinity.ts';
+import { confineAffinity, withMergedSpreadKeys } from './affinity.ts';
 import { withOfferedPriority, withOfferedRuntime } from './classes.ts';
 import { withTenantDns } from './dns.ts';
 import { withTenantFields } from './downward.ts';
@@ -32,7 +32,7 @@ const STEPS: PodStep[] = [
   withScheduledNode,
   withTenantNodeLabels,
   withTenantNodeTaints,
-  fenceAffinity,
+  confineAffinity,
   withMergedSpreadKeys,
   withOfferedPriority,
   withOfferedRuntime,

@@ -15,7 +15,7 @@ export function wasStoppedBySleep(session: Session, pod: Pod): boolean {
   return isOlder && (!copy || Boolean(copy.metadata.deletionTimestamp));
 }
 
-/** As when a Job is suspended: without this finalizer the pod's end is not counted, and the Job starts it anew. */
+/** As when a Job is suspended: without this finalizer the pod's end is not counted, and the Job starts it again. */
 export async function excuseFromJob(session: Session, pod: Pod): Promise<Pod> {
   const { uid, finalizers, deletionTimestamp } = pod.metadata;
   if (deletionTimestamp || !finalizers?.includes(JOB_TRACKING) || !wasStoppedBySleep(session, pod)) return pod;

@@ -16,7 +16,7 @@ import { CLAIMS } from '../../engine/watches.ts';
 import { claims } from '../storage/claims.ts';
 import { configMaps, configMapsOfPod, secrets, secretsOfPod } from '../config.ts';
 import { ensureSuperNamespace } from '../namespaces.ts';
-import { fences } from '../network.ts';
+import { networkIsolation } from '../network.ts';
 import { serviceLinks } from '../service-links.ts';
 import type { PodSync } from './pod-sync.ts';
 
@@ -26,7 +26,7 @@ async function sendPrerequisites({ session }: PodSync, pod: Pod, wanted: Pod): P
   const claimNames = (wanted.spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
   await ensureSuperNamespace(session, namespace);
   await Promise.all([
-    session.converge(fences, namespace),
+    session.converge(networkIsolation, namespace),
     session.syncer.podRanges.expectPod(),
     session.converge(serviceLinks, keyOf({ namespace, name: linksNameOf(pod) })),
     ...configMapsOfPod(pod).map((key) => session.converge(configMaps, key)),

@@ -15,7 +15,7 @@ const graceOf = ({ metadata }: Pod): number =>
 export async function shareDeletion({ session }: PodSync, pod: Pod, copy: Pod): Promise<void> {
   const [ours, theirs] = [graceOf(pod), graceOf(copy)];
   if (ours < theirs) return session.host.delete(PODS, copy.metadata, { gracePeriodSeconds: ours });
-  // A copy that never had a node is made anew, and the record of a pod that has ended is the tenant's to keep.
+  // A copy that never had a node is recreated, and the record of a pod that has ended is the tenant's to keep.
   if (ours !== Infinity || theirs === Infinity || !copy.spec.nodeName || hasEnded(pod)) return;
   // The pod itself must not be gone before its copy is.
   await session.tenant.delete(PODS, pod.metadata, { gracePeriodSeconds: Math.max(theirs, 1) });

@@ -27,7 +27,7 @@ function requireVerifiedImages({ session }: PodSync, wanted: Pod, copy: Pod): vo
     );
 }
 
-/** Sends down what the tenant has changed in a pod. Returns the copy as it then is, or undefined if it must be made anew. */
+/** Sends down what the tenant has changed in a pod. Returns the copy as it then is, or undefined if it must be recreated. */
 export async function updateCopy(sync: PodSync, pod: Pod, copy: Pod): Promise<Pod | undefined> {
   const { session, copies } = sync;
   const { uid, resourceVersion } = copy.metadata;

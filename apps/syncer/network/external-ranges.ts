@@ -16,8 +16,8 @@ export const SUPER_API_ENDPOINTS: Watch<EndpointSlice> = {
   labelSelector: `${SERVICE_NAME_LABEL}=${API_SERVICE.name}`,
 };
 
-/** The outside world as tenants may reach it. The super cluster and this machine may well have public addresses. */
-export class Perimeter {
+/** The external addresses that tenants may connect to. Those of the super cluster and this machine are left out. */
+export class ExternalRanges {
   private readonly listeners = new Set<() => void>();
   private blocks: Block[] | undefined;
 
