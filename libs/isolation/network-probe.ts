@@ -36,8 +36,10 @@ export async function openProbeNamespace(
   { owner, ...options }: ProbeOptions,
 ): Promise<ProbeNamespace> {
   const namespace = `vcm-probe-${randomUUID().slice(0, 8)}`;
-  for (const { metadata } of await client.list(NAMESPACES, { labelSelector: `${PROBE_LABEL}=${owner}` }))
-    await client.delete(NAMESPACES, metadata);
+  const { signal } = options;
+  const leftovers = await client.list(NAMESPACES, { labelSelector: `${PROBE_LABEL}=${owner}`, signal });
+  for (const { metadata } of leftovers) await client.delete(NAMESPACES, metadata);
+  signal?.throwIfAborted();
   await client.create(NAMESPACES, {
     metadata: { name: namespace, labels: { ...POD_SECURITY_LABELS, [PROBE_LABEL]: owner } },
   });
@@ -68,6 +70,7 @@ export function probePod({ namespace, image, toleratesAll }: ProbeNamespace, nam
 }
 
 async function run(place: ProbeNamespace, name: string, script: string, isDone: (pod: Pod) => boolean): Promise<Pod> {
+  place.signal?.throwIfAborted();
   const { metadata } = await place.client.create(PODS, probePod(place, name, script));
   const look = async (): Promise<Pod | undefined> => {
     const pod = await place.client.get(PODS, metadata);
@@ -86,10 +89,11 @@ async function run(place: ProbeNamespace, name: string, script: string, isDone: 
 }
 
 function confine(
-  { client, namespace }: ProbeNamespace,
+  { client, namespace, signal }: ProbeNamespace,
   probe: string,
   rules: Omit<NetworkPolicy['spec'], 'podSelector'>,
 ): Promise<unknown> {
+  signal?.throwIfAborted();
   const spec = { podSelector: { matchLabels: { probe } }, ...rules };
   return client.create(NETWORK_POLICIES, { metadata: { name: probe, namespace }, spec });
 }

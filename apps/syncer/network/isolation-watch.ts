@@ -13,7 +13,8 @@ export function watchIsolation(
   { database, host, shares, helperImage, log }: Syncer,
   registry: Registry,
 ): AsyncDisposable {
-  const stopping = new AbortController();
+  /** Set while this syncer holds the share, and aborted when it loses it or stops. */
+  let holding: AbortController | undefined;
   let isEnforced: boolean | undefined;
   let inconclusive = 0;
   const gauge: Gauge = new Gauge({
@@ -28,29 +29,37 @@ export function watchIsolation(
   });
 
   /** Resolves to the fault, and throws if it cannot tell. Every other try is for a cluster whose nodes are all tainted. */
-  async function probe(): Promise<string | undefined> {
-    const options = { owner: database.installation.id, toleratesAll: inconclusive % 2 === 1, signal: stopping.signal };
+  async function probe(signal: AbortSignal): Promise<string | undefined> {
+    const options = { owner: database.installation.id, toleratesAll: inconclusive % 2 === 1, signal };
     await using place = await openProbeNamespace(host.client, helperImage, options);
     return await checkNetworkPolicy(place);
   }
 
   async function reconcile(): Promise<void> {
-    if (!shares.holds(KEY)) return;
+    if (!holding) return;
+    const { signal } = holding;
+    // A syncer that was paused finds its lease run out before it hears that the share has moved.
+    const requireShare = (): void => {
+      signal.throwIfAborted();
+      shares.requireLease();
+    };
     const before = await readIsolation(database);
+    requireShare();
     // Its cause may have been mended, so those who ask wait for the new one.
     if (isEnforced === undefined && before?.fault) await forgetIsolation(database);
     let fault: string | undefined;
     try {
-      fault = await probe();
+      fault = await probe(signal);
       inconclusive = 0;
     } catch (error) {
-      stopping.signal.throwIfAborted();
+      requireShare();
       inconclusive++;
       log.warn({ cause: describeError(error) }, 'Cannot probe whether NetworkPolicy is enforced');
       // A full or a busy cluster is no reason to doubt what has been shown.
       if (!before || before.fault)
         fault = `The probe could not run: ${describeError(error)}. It needs an image with busybox, which --helper-image names.`;
     }
+    requireShare();
     if (fault && fault !== before?.fault)
       log.error({ cause: fault }, 'Tenants are not shown to be kept apart, so only one gets clusters');
     isEnforced = !fault;
@@ -60,18 +69,26 @@ export function watchIsolation(
 
   const lane = new FairQueue({ concurrency: 1, perLane: 1 }).lane({
     reconcile,
-    onError: (error) => log.info({ cause: describeError(error) }, 'The probe of NetworkPolicy will be retried'),
+    onError(error) {
+      if (holding) log.info({ cause: describeError(error) }, 'The probe of NetworkPolicy will be retried');
+    },
   });
-  let isOurs = false;
   const follow = async (): Promise<void> => {
-    if (!isOurs && shares.holds(KEY)) lane.add(KEY);
-    isOurs = shares.holds(KEY);
+    if (!shares.holds(KEY)) {
+      holding?.abort();
+      holding = undefined;
+      // The share is handed over once this resolves, so the next holder finds no probe under way.
+      await lane.finish(() => true);
+    } else if (!holding) {
+      holding = new AbortController();
+      lane.add(KEY);
+    }
   };
   shares.onChange(follow);
   void follow();
   return {
     [Symbol.asyncDispose]() {
-      stopping.abort();
+      holding?.abort();
       return lane.close();
     },
   };
