@@ -15,6 +15,8 @@ export interface RequestOptions {
   signal?: AbortSignal;
   /** The longest silence to put up with, before the headers or within the body. */
   timeoutMs?: number;
+  /** In place of `timeoutMs` within the body. 0 for no limit. */
+  bodyTimeoutMs?: number;
 }
 
 export interface ListOptions {
@@ -174,7 +176,7 @@ export class KubeClient implements AsyncDisposable {
       body: body === undefined ? undefined : encode(body, contentType),
       signal,
       headersTimeout: timeoutMs,
-      bodyTimeout: timeoutMs,
+      bodyTimeout: options.bodyTimeoutMs ?? timeoutMs,
     });
     if (reply.statusCode < 300) return reply.body;
     const error = KubeError.fromReply(reply.statusCode, await reply.body.text());

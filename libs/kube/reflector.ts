@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '#libs/runtime/backoff';
-import { errorCode } from '#libs/runtime/errors';
+import { SYSTEM_CLOCK, type Clock } from '#libs/runtime/clock';
+import { watchForSilence } from '#libs/runtime/silence';
 import type { KubeClient, ListOptions, Page } from './client.ts';
 import { hasStatus, KubeError } from './kube-error.ts';
 import { keyOf, type KubeObject } from './objects.ts';
@@ -18,10 +18,13 @@ export interface ReflectorOptions<T> extends Omit<ListOptions, 'signal'> {
   onError?: (error: unknown) => void;
   /** Has the server end each watch after a short time, so that a dead connection is soon noticed. */
   usesShortWatches?: boolean;
+  clock?: Clock;
 }
 
 // A watch that says nothing for this long is reopened. That is no failure: some kinds get no bookmarks.
 const SILENCE_SECONDS = { usual: 75, short: 20 };
+
+class SilentWatch extends Error {}
 
 type WatchEvent<T> =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
@@ -37,6 +40,7 @@ export class Reflector<T extends KubeObject> extends Store<T> implements Disposa
   /** Why the store may be out of date, or undefined while the watch is open. */
   failure: unknown;
   private readonly stopping = new AbortController();
+  private readonly clock: Clock;
   private version = 0;
 
   constructor(
@@ -45,6 +49,7 @@ export class Reflector<T extends KubeObject> extends Store<T> implements Disposa
     private readonly options: ReflectorOptions<T> = {},
   ) {
     super();
+    this.clock = options.clock ?? SYSTEM_CLOCK;
     this.synced = new Promise((resolve) => void this.run(resolve));
   }
 
@@ -70,7 +75,7 @@ export class Reflector<T extends KubeObject> extends Store<T> implements Disposa
     const { signal } = this.stopping;
     let mustList = true;
     for (let failures = 0; !signal.aborted;) {
-      const startedAt = Date.now();
+      const startedAt = this.clock.now();
       try {
         await this.options.beforeConnecting?.();
         if (mustList) await (this.options.passing ? this.skipToNow() : this.list());
@@ -80,14 +85,14 @@ export class Reflector<T extends KubeObject> extends Store<T> implements Disposa
         await this.watch();
       } catch (error) {
         if (signal.aborted) return;
-        if (errorCode(error) === 'UND_ERR_BODY_TIMEOUT') continue;
+        if (error instanceof SilentWatch) continue;
         // 410: our version is too old. 504: it is newer than the server's, whose data went back in time.
         mustList ||= hasStatus(error, 410, 504);
         this.failure = error;
         if (!hasStatus(error, 410)) this.options.onError?.(error);
       }
-      failures = Date.now() - startedAt > 5000 ? 0 : failures + 1;
-      if (failures > 0) await sleep(backoffMs(failures, 50, 3000), undefined, { signal }).catch(() => undefined);
+      failures = this.clock.now() - startedAt > 5000 ? 0 : failures + 1;
+      if (failures > 0) await this.clock.sleep(backoffMs(failures, 50, 3000), { signal }).catch(() => undefined);
     }
   }
 
@@ -118,6 +123,7 @@ export class Reflector<T extends KubeObject> extends Store<T> implements Disposa
 
   private async watch(): Promise<void> {
     const { namespace, labelSelector, fieldSelector, usesShortWatches } = this.options;
+    const silenceMs = 1000 * SILENCE_SECONDS[usesShortWatches ? 'short' : 'usual'];
     const body = await this.client.open('GET', pathOf(this.resource, { namespace }), {
       query: {
         watch: true,
@@ -128,12 +134,15 @@ export class Reflector<T extends KubeObject> extends Store<T> implements Disposa
         fieldSelector,
       },
       signal: this.stopping.signal,
-      timeoutMs: 1000 * SILENCE_SECONDS[usesShortWatches ? 'short' : 'usual'],
+      timeoutMs: silenceMs,
+      bodyTimeoutMs: 0,
     });
     this.failure = undefined;
+    using silence = watchForSilence(this.clock, silenceMs, () => body.destroy(new SilentWatch()));
     const decoder = new TextDecoder();
     let partial = '';
     for await (const chunk of body as AsyncIterable<Buffer>) {
+      silence.heard();
       const lines = decoder.decode(chunk, { stream: true }).split('\n');
       lines[0] = partial + lines[0];
       partial = lines.pop() ?? '';

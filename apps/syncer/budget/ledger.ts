@@ -2,6 +2,7 @@ import { addAmounts, type Amounts, type BudgetItem, showAmount } from '#libs/con
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import { budgetOf, quotaOf } from '#libs/domain/cluster';
 import type { Volume } from '#libs/kube/objects';
+import { SYSTEM_CLOCK, type Clock } from '#libs/runtime/clock';
 import { Refusal } from '#libs/translate/refusal';
 import { clusterOfVolume, holderOf, isRetained, volumeSize } from '#libs/translate/storage/volume';
 
@@ -38,14 +39,15 @@ const risesIn = (demand: Amounts): Amounts =>
 export class Ledger {
   private readonly held = new Map<string, Amounts>();
   private readonly waiting = new Map<string, Waiting>();
-  private readonly reserved = new Map<string, { amounts: Amounts; timer?: NodeJS.Timeout }>();
+  private readonly reserved = new Map<string, { amounts: Amounts; expiry?: AbortController }>();
   /** By tenant: the bytes of the volumes that its deleted clusters have left. */
   private readonly left = new Map<string, number>();
-  private review: NodeJS.Timeout | undefined;
+  private isReviewDue = false;
 
   constructor(
     private readonly directory: ClusterDirectory,
     private readonly onChange: (clusterId: string) => void,
+    private readonly clock: Clock = SYSTEM_CLOCK,
   ) {
     directory.onChange((id) => {
       if (!directory.get(id)) this.held.delete(id);
@@ -84,15 +86,22 @@ export class Ledger {
     this.release(clusterId, key);
     this.requireRoom(clusterId, amounts);
     this.charge(clusterId, amounts);
-    const timer = setInterval(() => isStillNeeded() || this.release(clusterId, key), RESERVED_FOR_MS).unref();
-    this.reserved.set(`${clusterId} ${key}`, { amounts, timer });
+    const expiry = new AbortController();
+    this.reserved.set(`${clusterId} ${key}`, { amounts, expiry });
+    const { signal } = expiry;
+    const check = (): void => {
+      if (signal.aborted) return;
+      if (isStillNeeded()) this.after(RESERVED_FOR_MS, check, signal);
+      else this.release(clusterId, key);
+    };
+    this.after(RESERVED_FOR_MS, check, signal);
   }
 
   release(clusterId: string, key: string): void {
     const reservation = this.reserved.get(`${clusterId} ${key}`);
     if (!reservation) return;
     this.reserved.delete(`${clusterId} ${key}`);
-    clearInterval(reservation.timer);
+    reservation.expiry?.abort();
     this.charge(clusterId, reservation.amounts, -1);
   }
 
@@ -118,7 +127,7 @@ export class Ledger {
     );
     if (obstacle && !retry) throw new Refusal(obstacle);
     if (obstacle && retry) {
-      this.waiting.set(entry, { retry, clusterId, demand: rises, since: Date.now() });
+      this.waiting.set(entry, { retry, clusterId, demand: rises, since: this.clock.now() });
       throw new Refusal(`${obstacle} It goes ahead when there is room.`);
     }
     this.release(clusterId, key);
@@ -139,17 +148,22 @@ export class Ledger {
   }
 
   private reviewSoon(): void {
-    if (this.waiting.size > 0 && !this.review)
-      this.review = setTimeout(() => this.retryThoseThatFit(), REVIEW_AFTER_MS).unref();
+    if (this.waiting.size === 0 || this.isReviewDue) return;
+    this.isReviewDue = true;
+    this.after(REVIEW_AFTER_MS, () => this.retryThoseThatFit());
+  }
+
+  private after(delayMs: number, work: () => void, signal?: AbortSignal): void {
+    this.clock.sleep(delayMs, { signal, ref: false }).then(work, () => undefined);
   }
 
   /** One freed place must not bring a thousand waiting pods to try for it. */
   private retryThoseThatFit(): void {
-    this.review = undefined;
+    this.isReviewDue = false;
     const promised = new Map<string, Amounts>();
     for (const [key, { clusterId, demand, since, retry }] of this.waiting) {
       const together = addAmounts(promised.get(clusterId) ?? {}, demand);
-      if (this.obstacleTo(clusterId, together) && Date.now() - since < FORGET_WAITER_MS) continue;
+      if (this.obstacleTo(clusterId, together) && this.clock.now() - since < FORGET_WAITER_MS) continue;
       promised.set(clusterId, together);
       this.waiting.delete(key);
       retry();
