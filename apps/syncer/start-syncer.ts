@@ -75,9 +75,13 @@ export async function startSyncer(options: SyncerOptions): Promise<RunningSyncer
   const sessions: Sessions = new Sessions(syncer, policy);
   const meter = new Meter(database, host, (clusterId) => sessions.holds(clusterId), log);
   await using parts = new AsyncDisposableStack();
-  parts.defer(async () => void (await Promise.all([usage, meter].map((writer) => writer[Symbol.asyncDispose]()))));
+  parts.defer(async () => {
+    await Promise.all([usage, meter].map((writer) => writer[Symbol.asyncDispose]()));
+  });
   // Together, since closing the client is what ends the requests that the sessions wait for.
-  parts.defer(async () => void (await Promise.all([sessions.close(), host.close()])));
+  parts.defer(async () => {
+    await Promise.all([sessions.close(), host.close()]);
+  });
   parts.use(withdrawStaleEndpoints(host, log));
   parts.use(privateImages);
   if (options.needsIsolationProbe) parts.use(watchIsolation(syncer, options.registry));

@@ -3,7 +3,7 @@ import { mayGoDown } from './annotations.ts';
 import { mayTolerate } from './pod/tolerations.ts';
 import type { Policy } from '#libs/domain/policy';
 
-/** Annotations whose author expects the super cluster to act. Others are left behind without a word. */
+/** Annotations whose author expects the super cluster to act. Others are left behind without a warning. */
 export const STEERING =
   'cni|cilium|calico|ovn|istio|linkerd|metallb|amazonaws|azure|google|gke[.]io|ingress[.]kubernetes[.]io|service[.]beta|gress-bandwidth|external-dns';
 

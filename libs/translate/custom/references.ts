@@ -32,7 +32,7 @@ const NAMED: [RegExp, Meaning][] = [
   [/annotations$/i, 'annotations'],
 ];
 
-/** By the rule's word, or else by Kubernetes' habits of naming. */
+/** From the rule, or else from Kubernetes' naming conventions. */
 function meaningOf(path: string, rule: CustomResource): Meaning | undefined {
   if (rule.producedSecrets.includes(path)) return 'producedSecret';
   if (rule.secrets.includes(path)) return 'secret';

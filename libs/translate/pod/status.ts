@@ -125,7 +125,7 @@ export function refusedStatus(pod: Pod, message: string): PodStatus {
   return withCondition(pod, { type: 'PodScheduled', status: 'False', reason: REFUSED, message });
 }
 
-/** The end of a pod whose copy went without a last word, as Kubernetes marks a pod whose node did. */
+/** The end of a pod whose copy went without a final status, as Kubernetes marks a pod whose node did. */
 export function lostStatus(pod: Pod): PodStatus {
   const message = 'The pod was removed from the shared cluster';
   const disruption = { type: 'DisruptionTarget', status: 'True', reason: 'DeletionBySuperCluster', message };

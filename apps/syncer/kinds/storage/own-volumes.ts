@@ -69,7 +69,7 @@ export class OwnVolumes {
   }
 }
 
-/** Whether the claim that a mirror names is there, by the word of the API server. */
+/** Whether the claim that a mirror names is there, according to the API server. */
 export async function hasLiveClaim({ tenant }: Session, { spec: { claimRef } }: Volume): Promise<boolean> {
   if (!claimRef?.uid || !claimRef.name || !claimRef.namespace) return false;
   return (
