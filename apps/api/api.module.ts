@@ -35,12 +35,20 @@ import { SnapshotsController } from './snapshots/snapshots.controller.ts';
 import { SnapshotsService } from './snapshots/snapshots.service.ts';
 import { DiagnosisController } from './system/diagnosis.controller.ts';
 import { SystemController } from './system/system.controller.ts';
-import { AddOnsController } from './templates/add-ons.controller.ts';
+import { AddOnsController } from './add-ons/add-ons.controller.ts';
 import { TemplatesController } from './templates/templates.controller.ts';
 import { TemplatesService } from './templates/templates.service.ts';
 import { TenantsController } from './tenants/tenants.controller.ts';
 import { TenantsService } from './tenants/tenants.service.ts';
 import { WorkloadsController } from './workloads/workloads.controller.ts';
+import { AuditService } from './audit/audit.service.ts';
+import { UsageService } from './budgets/usage.service.ts';
+import { OperationsService } from './operations/operations.service.ts';
+import { SleepService } from './sleep/sleep.service.ts';
+import { MeteringService } from './metering/metering.service.ts';
+import { DiagnosisService } from './system/diagnosis.service.ts';
+import { AddOnsService } from './add-ons/add-ons.service.ts';
+import { ClusterEvents } from './events/cluster-events.ts';
 
 @Module({
   imports: [PassportModule.register({ session: false })],
@@ -87,6 +95,14 @@ import { WorkloadsController } from './workloads/workloads.controller.ts';
     TemplatesService,
     KubeconfigsService,
     VersionsService,
+    AuditService,
+    UsageService,
+    OperationsService,
+    SleepService,
+    MeteringService,
+    DiagnosisService,
+    AddOnsService,
+    ClusterEvents,
   ],
 })
 export class ApiModule {}

@@ -1,7 +1,7 @@
 import type { Driver } from '#libs/control-plane/driver';
 import type { SystemObjects } from '#libs/control-plane/system-objects';
 
-/** What the REST API may ask of running control planes. Only the reconciler changes them. */
+/** What the REST API may ask of running control planes. Only the manager changes them. */
 export abstract class ControlPlanes {
   abstract readonly driver: Pick<Driver, 'logs' | 'prepare'>;
   abstract readonly system: SystemObjects;

@@ -16,3 +16,6 @@ export abstract class Settings {
 }
 
 export const serverOf = ({ gatewayUrl }: Settings, clusterId: string): string => `${gatewayUrl}/clusters/${clusterId}`;
+
+/** Other claims are ids, in which case counts. */
+export const usersAreAddresses = ({ oidc }: Settings): boolean => (oidc?.usernameClaim ?? 'email') === 'email';

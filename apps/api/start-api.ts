@@ -2,20 +2,20 @@ import 'reflect-metadata';
 import type { Server as TlsServer } from 'node:tls';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Registry } from 'prom-client';
 import { LARGEST_ADD_ON_BYTES } from '#libs/contract/add-ons';
 import { Activity } from '#libs/db/activity';
 import { AuditTrail } from '#libs/db/audit-trail';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { Database } from '#libs/db/database';
-import { PendingSnapshots } from '#libs/db/snapshots';
 import type { KeyPair } from '#libs/pki/certificates';
 import { drainerOf, type Drain } from '#libs/runtime/drain';
 import { describeError } from '#libs/runtime/errors';
 import { listen } from '#libs/runtime/listen';
 import type { Logger } from '#libs/runtime/logger';
 import { SnapshotStores } from '#libs/snapshot/stores/open';
+import { ApiModule } from './api.module.ts';
 import { recordChanges } from './audit/record-changes.ts';
 import { ControlPlanes } from './control-planes.ts';
 import { shareConnections } from './http/fair-share.ts';
@@ -25,8 +25,7 @@ import { LARGEST_BODY_BYTES, ProblemFilter, sendProblem } from './http/problem-f
 import { Problem } from './http/problem.ts';
 import { serveConsole } from './http/serve-console.ts';
 import { validationPipe } from './http/validation.ts';
-import { ApiModule } from './api.module.ts';
-import { Checkpoints } from '#libs/recovery/checkpoints';
+import type { Checkpoints } from '#libs/recovery/checkpoints';
 import { Settings } from './settings.ts';
 import { LeftVolumes } from '#libs/tenant/left-volumes';
 
@@ -38,7 +37,6 @@ export interface ApiOptions {
   registry: Registry;
   settings: Settings;
   controlPlanes: ControlPlanes;
-  pendingSnapshots: PendingSnapshots;
   stores: SnapshotStores;
   checkpoints: Checkpoints;
   leftVolumes: LeftVolumes;
@@ -79,6 +77,13 @@ function createAdapter(https: KeyPair | undefined): FastifyAdapter {
   return adapter;
 }
 
+/** Makes each request that may revoke or protect something wait for its record in the super cluster. */
+function holdRepliesForRecord(server: FastifyInstance, checkpoints: Checkpoints): void {
+  server.addHook('onSend', async ({ method }, { statusCode }) => {
+    if (statusCode < 300 && ['DELETE', 'PATCH', 'PUT'].includes(method)) await checkpoints.saveIfPossible();
+  });
+}
+
 function followCertificate(server: TlsServer, identity: () => Promise<KeyPair>, log: Logger): void {
   const renew = async (): Promise<void> => server.setSecureContext(await identity());
   const tryToRenew = (): void =>
@@ -96,7 +101,6 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable & {
     { provide: Activity, useValue: options.activity },
     { provide: Registry, useValue: registry },
     { provide: Settings, useValue: settings },
-    { provide: PendingSnapshots, useValue: options.pendingSnapshots },
     { provide: SnapshotStores, useValue: options.stores },
     { provide: LeftVolumes, useValue: options.leftVolumes },
     { provide: ControlPlanes, useValue: options.controlPlanes },
@@ -111,7 +115,7 @@ export async function startApi(options: ApiOptions): Promise<AsyncDisposable & {
   shareConnections(adapter.getInstance());
   observeRequests(adapter.getInstance(), registry, log);
   recordChanges(adapter.getInstance(), audit);
-  options.checkpoints.holdReplies(adapter.getInstance());
+  holdRepliesForRecord(adapter.getInstance(), options.checkpoints);
   serveOpenApi(app);
   serveConsole(adapter.getInstance(), settings.oidc);
   await app.init();

@@ -58,6 +58,14 @@ export const RESOURCE_TYPES = [
     'cluster version reason state objects bytes createdAt',
   ),
   type(
+    'operation',
+    'TENANT/CLUSTER/ID',
+    [undefined, undefined, `${C}/operations`],
+    undefined,
+    'id',
+    'kind state step requestedBy startedAt message',
+  ),
+  type(
     'capsule',
     'TENANT/CLUSTER/NAME',
     [undefined, undefined, `${C}/capsules`],

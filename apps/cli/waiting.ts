@@ -51,7 +51,8 @@ export function settle(api: ApiClient, first: Cluster, { wait, signal }: WaitOpt
 export async function settleOrFail(api: ApiClient, first: Cluster, options: WaitOptions): Promise<Cluster> {
   const cluster = (await settle(api, first, options)) ?? first;
   const { operation, addOns } = cluster;
-  if (first.operation?.state === 'Running' && operation?.state === 'Failed')
+  const wasUnderWay = first.operation?.state === 'Running';
+  if (wasUnderWay && (operation?.state === 'Failed' || operation?.state === 'Cancelled'))
     throw new UserError(cellOf(operation.message));
   const failed = options.wait > 0 && addOns.find(({ state }) => state === 'Failed');
   if (failed)

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Database } from '#libs/db/database';
-import type { Credential } from '#libs/db/generated/client';
+import type { CredentialRecord } from '#libs/db/repositories/credentials';
 import { Mirror } from '#libs/db/postgres/mirror';
 import { credentialIdIn, hashToken } from '#libs/domain/tokens';
 import { KubeError } from '#libs/kube/kube-error';
@@ -8,18 +8,16 @@ import { KubeError } from '#libs/kube/kube-error';
 const EXPIRY_CHECK_MS = 500;
 
 /** The tokens of kubeconfigs, in memory, and the connections that each one has opened. */
-export class Credentials {
-  private readonly mirror: Mirror<Credential>;
+export class Credentials implements Disposable {
+  private readonly mirror: Mirror<CredentialRecord>;
   private readonly connections = new Map<string, Set<Socket>>();
   private readonly expiry = setInterval(
     () => this.connections.keys().forEach((id) => this.enforce(id)),
     EXPIRY_CHECK_MS,
   );
 
-  private constructor({ changes, prisma }: Database) {
-    this.mirror = new Mirror(changes, 'Credential', (ids) =>
-      prisma.credential.findMany({ where: { id: ids && { in: ids }, expiresAt: { gt: new Date() } } }),
-    );
+  private constructor({ changes, credentials }: Database) {
+    this.mirror = new Mirror(changes, 'Credential', (ids) => credentials.load(ids));
     this.mirror.onChange((id) => this.enforce(id));
   }
 
@@ -30,7 +28,7 @@ export class Credentials {
   }
 
   /** Undefined for a token that is not of our making. The connection is cut when the credential ends. */
-  async authenticate(token: string, connection: Socket): Promise<Credential | undefined> {
+  async authenticate(token: string, connection: Socket): Promise<CredentialRecord | undefined> {
     const id = credentialIdIn(token);
     if (!id) return undefined;
     // It may be newer than the notification of it.
@@ -43,12 +41,12 @@ export class Credentials {
     return credential;
   }
 
-  close(): void {
+  [Symbol.dispose](): void {
     clearInterval(this.expiry);
-    this.mirror.close();
+    this.mirror[Symbol.dispose]();
   }
 
-  private valid(id: string): Credential | undefined {
+  private valid(id: string): CredentialRecord | undefined {
     const credential = this.mirror.get(id);
     return credential && credential.expiresAt.getTime() > Date.now() ? credential : undefined;
   }

@@ -2,10 +2,11 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { GROUPS } from '#libs/control-plane/access';
 import { withoutBootstrapChecks } from '#libs/control-plane/health';
 import type { Activity } from '#libs/db/activity';
-import type { AuditEntry, AuditTrail } from '#libs/db/audit-trail';
+import type { AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/domain/cluster';
-import type { Credential } from '#libs/db/generated/client';
+import type { AuditEntry } from '#libs/db/repositories/audit-events';
+import type { CredentialRecord } from '#libs/db/repositories/credentials';
 import { KubeError } from '#libs/kube/kube-error';
 import { isUpgrade } from '#libs/kube/proxy';
 import { accountIn } from '#libs/pki/service-account-token';
@@ -22,7 +23,7 @@ const unauthorized = (message: string): KubeError => new KubeError(401, 'Unautho
 const asHeader = (text: string): string => Buffer.from(text).toString('latin1');
 
 /** Some clients drop the path of a kubeconfig's server. Our token names its cluster anyway. */
-function route(url: string, credential: Credential | undefined): { clusterId: string; path: string } {
+function route(url: string, credential: CredentialRecord | undefined): { clusterId: string; path: string } {
   const [, named, rest] = CLUSTER_PATH.exec(url) ?? [];
   const clusterId = named ?? credential?.clusterId;
   if (!clusterId || !url.startsWith('/')) throw new KubeError(404, 'NotFound', 'Clusters are at /clusters/<id>.');

@@ -34,8 +34,8 @@ export async function startGateway(options: GatewayOptions): Promise<AsyncDispos
     directory,
     audit,
     options.activity,
-    cleanUp.adopt(await Credentials.open(database), (credentials) => credentials.close()),
-    cleanUp.adopt(new Upstreams(directory, database), (upstreams) => upstreams.close()),
+    cleanUp.use(await Credentials.open(database)),
+    cleanUp.use(new Upstreams(directory)),
   );
   // An upload through exec or a proxy may take any time. Clients keep an idle connection for 90 seconds.
   const server = createServer({

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
-import type { AddOnContent, AddOnUse } from '#libs/contract/add-ons';
+import type { AddOnUse } from '#libs/contract/add-ons';
 import { digestOfUse, type AddOnState } from '#libs/domain/add-ons';
-import { addOnsOf, phaseOf, type ClusterRecord } from '#libs/domain/cluster';
-import { storable } from '#libs/db/postgres/storable';
+import { addOnsOf, type ClusterRecord } from '#libs/domain/cluster';
+import { phaseOf } from '#libs/domain/lifecycle';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
 import { withTenantClient } from '#libs/tenant/client';
-import type { Context } from './lifecycle/context.ts';
+import type { ManagerContext } from './lifecycle/context.ts';
 import { installChart, uninstallChart, type HelmTarget } from '#libs/add-ons/helm';
 import { applyManifests, idOf, parseManifests, prune } from '#libs/add-ons/manifests';
 
@@ -14,22 +14,18 @@ const AT_ONCE = 8;
 
 /** Makes one add-on what `use` says, or without one removes it. */
 async function converge(
-  { database }: Context,
+  { database }: ManagerContext,
   record: ClusterRecord,
   target: HelmTarget,
   name: string,
   use: AddOnUse | undefined,
 ): Promise<void> {
-  const { prisma } = database;
-  const save = async (state: AddOnState | undefined): Promise<void> => {
-    const change = JSON.stringify({ [name]: state });
-    await prisma.$executeRaw`UPDATE "Cluster" SET "addOns" = ("addOns" - ${name}) || ${change}::jsonb WHERE id = ${record.id} AND epoch = ${record.epoch}`;
-  };
+  const save = (state: AddOnState | undefined): Promise<void> => database.clusterStatus.saveAddOn(record, name, state);
   let state = (Object.hasOwn(record.addOns, name) && record.addOns[name]) || { version: '', objects: [] };
   try {
-    const stored =
-      use && (await prisma.addOn.findUniqueOrThrow({ where: { name_version: { name, version: use.version } } }));
-    const { manifests = '', chart } = (stored?.content ?? {}) as AddOnContent;
+    const content = use ? await database.addOns.contentOf(use) : {};
+    if (!content) throw new Error('This version of the add-on has been deleted');
+    const { manifests = '', chart } = content;
     const objects = parseManifests(manifests);
     const ids = objects.map((object) => idOf(object, use?.namespace ?? ''));
     const releaseNamespace = chart && use?.namespace;
@@ -46,27 +42,27 @@ async function converge(
     await save(use && { version: use.version, digest: digestOfUse(use), objects: ids, releaseNamespace });
   } catch (error) {
     target.signal.throwIfAborted();
-    await save({ ...state, digest: use && digestOfUse(use), error: storable(describeError(error), 1000) });
+    await save({ ...state, digest: use && digestOfUse(use), error: describeError(error) });
     throw error;
   }
 }
 
 /** What a cluster's add-ons are to be. Saving their state is no reason to go through them again. */
-const wishOf = (record: ClusterRecord | undefined): string =>
+const desiredOf = (record: ClusterRecord | undefined): string =>
   JSON.stringify(record && [record.template?.spec.addOns, record.epoch, phaseOf(record)]);
 
 /** Keeps each running cluster's add-ons as its template says. It is apart from the reconciler, since Helm may take minutes. */
-export function keepAddOnsInstalled(context: Context): () => Promise<void> {
+export function keepAddOnsInstalled(context: ManagerContext): AsyncDisposable {
   const { directory, shares, log } = context;
   const limit = pLimit(AT_ONCE);
-  const working = new Map<string, { wish: string; controller: AbortController }>();
+  const working = new Map<string, { desired: string; controller: AbortController }>();
 
   async function reconcile(id: string): Promise<void> {
     await directory.refresh(id);
     const record = directory.get(id);
     if (!record || !shares.holds(id) || phaseOf(record) !== 'Running') return;
     const controller = new AbortController();
-    working.set(id, { wish: wishOf(record), controller });
+    working.set(id, { desired: desiredOf(record), controller });
     const signal = AbortSignal.any([controller.signal, context.signal]);
     await withTenantClient(directory, record, async (tenant) => {
       const failures: unknown[] = [];
@@ -87,20 +83,22 @@ export function keepAddOnsInstalled(context: Context): () => Promise<void> {
   });
   const notice = (id: string): void => {
     const [record, work] = [directory.get(id), working.get(id)];
-    if (work && (!shares.holds(id) || work.wish !== wishOf(record))) work.controller.abort();
+    if (work && (!shares.holds(id) || work.desired !== desiredOf(record))) work.controller.abort();
     if (record && addOnsOf(record).some(({ state }) => state !== 'Installed')) lane.add(id);
   };
   const noticeAll = (): void => directory.all().forEach(({ id }) => notice(id));
   const stopListening = directory.onChange(
-    (id, previous) => wishOf(previous) === wishOf(directory.get(id)) || notice(id),
+    (id, previous) => desiredOf(previous) === desiredOf(directory.get(id)) || notice(id),
   );
   shares.onChange(() => {
     noticeAll();
     return lane.finish((id) => !shares.holds(id));
   });
   noticeAll();
-  return () => {
-    stopListening();
-    return lane.close();
+  return {
+    [Symbol.asyncDispose]() {
+      stopListening();
+      return lane.close();
+    },
   };
 }

@@ -1,11 +1,16 @@
-import { Counter, Gauge } from 'prom-client';
-import { type ClusterRecord, conditionsOf, phaseOf } from '#libs/domain/cluster';
-import type { Context, ReconcilerOptions } from './lifecycle/context.ts';
+import { Counter, Gauge, type Registry } from 'prom-client';
+import { type ClusterRecord, conditionsOf } from '#libs/domain/cluster';
+import { phaseOf } from '#libs/domain/lifecycle';
+import type { Context, ManagerContext } from './lifecycle/context.ts';
+import { poolMembers } from './pool.ts';
 
 type Sample = [value: number | undefined, labels?: Record<string, string>];
 
 /** Each manager reports the clusters that it holds. */
-export function clusterMetrics({ registry, directory, shares }: ReconcilerOptions): Context['metrics'] {
+export function managerMetrics(
+  { directory, shares }: ManagerContext,
+  registry: Registry,
+): Pick<Context, 'onSnapshotFailure'> & { etcdFullness: Map<string, number> } {
   const etcdFullness = new Map<string, number>();
   directory.onChange((id) => directory.get(id) ?? etcdFullness.delete(id));
 
@@ -42,5 +47,11 @@ export function clusterMetrics({ registry, directory, shares }: ReconcilerOption
     labelNames: ['reason'],
     registers: [registry],
   });
-  return { etcdFullness, snapshotFailures };
+  const ready: Gauge = new Gauge({
+    name: 'vcm_pool_ready',
+    help: 'Unclaimed clusters that are running',
+    registers: [registry],
+    collect: () => ready.set(poolMembers({ directory }).filter((each) => phaseOf(each) === 'Running').length),
+  });
+  return { etcdFullness, onSnapshotFailure: (reason) => snapshotFailures.inc({ reason }) };
 }

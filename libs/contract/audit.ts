@@ -1,15 +1,10 @@
 import { z } from 'zod';
-import { moment, name, pageQuery, text, time } from './common.ts';
+import { moment, name, newestFirstQuery, text, time } from './common.ts';
 import { EXAMPLE_TIME, giveExample } from './examples.ts';
 
 const source = z.enum(['manager', 'gateway', 'gitops', 'expiry']);
 
-export const auditQuery = z.strictObject({
-  limit: pageQuery.shape.limit,
-  after: z
-    .string()
-    .regex(/^\d{1,18}$/, 'Give the "next" of the page before')
-    .optional(),
+export const auditQuery = newestFirstQuery.extend({
   source: source.optional(),
   actor: text(300).optional(),
   cluster: name.optional(),

@@ -41,7 +41,7 @@ export const createCluster = z.strictObject({ name, ...putCluster.shape });
 export type CreateCluster = z.infer<typeof createCluster>;
 giveExample(createCluster, { name: 'preview', version: '1.34', ttl: '12h', quota: { cpu: 8, memory: '16Gi' } });
 
-export const phase = z.enum(['Pending', 'Running', 'Updating', 'Sleeping', 'Deleting']);
+export const phase = z.enum(['Pending', 'Running', 'Updating', 'Sleeping', 'Failed', 'Deleting']);
 export type Phase = z.infer<typeof phase>;
 
 const condition = z.object({

@@ -86,6 +86,14 @@ export const pageQuery = z.strictObject({
 });
 export type PageQuery = z.infer<typeof pageQuery>;
 
+/** For lists whose items are numbered in the order of their arrival. */
+export const newestFirstQuery = pageQuery.extend({
+  after: z
+    .string()
+    .regex(/^\d{1,18}$/, 'Give the "next" of the page before')
+    .optional(),
+});
+
 export interface Page<Item> {
   items: Item[];
   next?: string;

@@ -7,11 +7,9 @@ export class Activity implements AsyncDisposable {
   private readonly open = new Map<string, number>();
   private readonly writer: BatchedWriter<string>;
 
-  constructor({ prisma }: Database, log: Logger) {
+  constructor({ clusterUse }: Database, log: Logger) {
     const write = async (ids: string[]): Promise<void> => {
-      await prisma.$executeRaw`
-        INSERT INTO "ClusterUse" ("clusterId", "activeAt") SELECT id, ${new Date()} FROM "Cluster" WHERE id = ANY(${ids})
-        ON CONFLICT ("clusterId") DO UPDATE SET "activeAt" = EXCLUDED."activeAt"`;
+      await clusterUse.markActive(ids);
       for (const id of ids) if (this.open.has(id)) this.writer.add(id);
     };
     this.writer = new BatchedWriter({ what: 'times of use', pauseMs: 1000, write }, log);

@@ -1,23 +1,57 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PrismaPg } from '@prisma/adapter-pg';
 import type pg from 'pg';
-import { describeError, UserError } from '#libs/runtime/errors';
-import type { Logger } from '#libs/runtime/logger';
-import { ChangeFeed } from './postgres/change-feed.ts';
-import { FairPool, forEveryone } from './postgres/fair-pool.ts';
-import { PrismaClient } from './generated/client.ts';
-import { openInstallation, type Installation } from './installation.ts';
-import { migrate } from './postgres/migrate.ts';
 import { Cipher } from '#libs/pki/cipher';
+import { SYSTEM_CLOCK, type Clock } from '#libs/runtime/clock';
+import { describeError } from '#libs/runtime/errors';
+import { KeyedLimit } from '#libs/runtime/keyed-limit';
+import type { Logger } from '#libs/runtime/logger';
+import { PrismaClient } from './generated/client.ts';
+import { ChangeFeed } from './postgres/change-feed.ts';
+import { lockName, type Connection } from './postgres/connection.ts';
+import { FairPool, forEveryone } from './postgres/fair-pool.ts';
+import { migrate } from './postgres/migrate.ts';
+import { Repositories } from './repositories/index.ts';
+import { InstallationRow, type Installation } from './repositories/installation.ts';
 
-export class Database implements AsyncDisposable {
+/** The repositories, with every call in one transaction. */
+export type Transaction = Repositories & {
+  /** Also waits for, and then holds, this name. */
+  lock: (name: string) => Promise<void>;
+};
+
+export class Database extends Repositories implements AsyncDisposable {
+  readonly cipher: Cipher;
+  readonly clock: Clock;
+  // Those who wait do so here, without a connection. The lock in Postgres is for the other replicas.
+  private readonly turns = new KeyedLimit(1);
+
   constructor(
-    readonly prisma: PrismaClient,
+    private readonly db: Connection & { prisma: PrismaClient },
     readonly installation: Installation,
-    readonly cipher: Cipher,
     readonly changes: ChangeFeed,
     private readonly pool: pg.Pool,
-  ) {}
+  ) {
+    super(db);
+    this.cipher = db.cipher;
+    this.clock = db.clock;
+  }
+
+  /** A transaction that waits for all others of the same `name`, so that a limit which it checks holds. */
+  async oneAtATime<T>(
+    name: string,
+    work: (transaction: Transaction) => Promise<T>,
+    options?: { timeout: number },
+  ): Promise<T> {
+    using _turn = await this.turns.acquire(name);
+    return await this.db.prisma.$transaction(async (prisma) => {
+      const lock = (held: string): Promise<void> => lockName(prisma, held);
+      await lock(name);
+      return work(
+        Object.assign(new Repositories({ ...this.db, prisma, atomically: (inner) => inner(prisma) }), { lock }),
+      );
+    }, options);
+  }
 
   answers(): Promise<boolean> {
     const query = forEveryone(() => this.pool.query('SELECT 1'));
@@ -26,19 +60,9 @@ export class Database implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.changes.close();
-    await this.prisma.$disconnect();
+    await this.db.prisma.$disconnect();
     await this.pool.end();
   }
-}
-
-async function migrateThrough(pool: pg.Pool): Promise<void> {
-  let client: pg.PoolClient;
-  try {
-    client = await pool.connect();
-  } catch (error) {
-    throw new UserError(`Cannot connect to Postgres: ${describeError(error)}. Check DATABASE_URL.`);
-  }
-  await migrate(client).finally(() => client.release());
 }
 
 /** A server that comes back empty, or with another's data, must look like one that is down and not like an order to stop. */
@@ -47,11 +71,16 @@ async function requireSameDatabase(client: pg.ClientBase, { id }: Installation):
   if (rowCount === 0) throw new Error('The database is not the one that this process was started with');
 }
 
-export async function openDatabase(url: string, masterKey: string, log: Logger): Promise<Database> {
+export async function openDatabase(
+  url: string,
+  masterKey: string,
+  log: Logger,
+  clock = SYSTEM_CLOCK,
+): Promise<Database> {
   const config = { connectionString: url, options: '-c timezone=UTC', connectionTimeoutMillis: 5000, keepAlive: true };
-  let installation: Installation | undefined;
-  const onConnect = async (client: pg.ClientBase): Promise<void> =>
-    installation && requireSameDatabase(client, installation);
+  await migrate(config);
+  let opened: Installation | undefined = undefined;
+  const onConnect = async (client: pg.ClientBase): Promise<void> => opened && requireSameDatabase(client, opened);
   // pg awaits this hook, though its types do not say so.
   const pool = new FairPool({
     ...config,
@@ -60,17 +89,15 @@ export async function openDatabase(url: string, masterKey: string, log: Logger):
     onConnect: onConnect as (client: pg.ClientBase) => void,
   });
   pool.on('error', (error) => log.debug({ cause: describeError(error) }, 'An idle connection to Postgres broke'));
-  try {
-    await migrateThrough(pool);
-    const prisma = new PrismaClient({
-      adapter: new PrismaPg(pool),
-      transactionOptions: { maxWait: 20_000, timeout: 20_000 },
-    });
-    const cipher = new Cipher(masterKey);
-    installation = await openInstallation(prisma, cipher);
-    return new Database(prisma, installation, cipher, new ChangeFeed(config, log), pool);
-  } catch (error) {
-    await pool.end();
-    throw error;
-  }
+  await using unlessOpened = new AsyncDisposableStack();
+  unlessOpened.defer(() => pool.end());
+  const prisma = new PrismaClient({
+    adapter: new PrismaPg(pool),
+    transactionOptions: { maxWait: 20_000, timeout: 20_000 },
+  });
+  const atomically: Connection['atomically'] = (work) => prisma.$transaction(work);
+  const db = { prisma, atomically, cipher: new Cipher(masterKey), clock };
+  opened = await new InstallationRow(db).open();
+  unlessOpened.move();
+  return new Database(db, opened, new ChangeFeed(config, log), pool);
 }

@@ -1,32 +1,78 @@
-import type { Operation, Step } from '#libs/contract/operations';
-import { newId } from './tokens.ts';
+import type { OperationKind, OperationState, Step } from '#libs/contract/operations';
+import type { Release } from './release.ts';
 
-/** Which Kubernetes a cluster runs. */
-export type Release = { versionName: string; release: string; source: string | null };
+export type OperationInput = { target?: Release; discardData?: boolean; overlapSeconds?: number };
 
-/** An upgrade, a restore or a rotation, with all that another process needs to go on with it. */
-export type OperationRecord = Operation & {
-  target?: Release;
-  discardData?: boolean;
-  /** An earlier attempt has left part of a snapshot in etcd. */
+/** What earlier steps have found, for the later ones. */
+export type OperationProgress = {
+  /** etcd holds part of a snapshot, and nothing that is worth keeping. */
   isHalfLoaded?: boolean;
-  overlapSeconds?: number;
-  /** Why it is being undone. */
+  /** etcd is not the one that the cluster's pods belong to. */
+  hasLostData?: boolean;
+  /** Why the operation is being undone. It then ends as Failed. */
   failure?: string;
 };
 
-export function newOperation(type: Operation['type'], step: Step, details: Partial<OperationRecord>): OperationRecord {
-  return { id: newId(), type, state: 'Running', step, startedAt: new Date().toISOString(), ...details };
+/** Work on a cluster that takes several steps, with all that another process needs to go on with it. */
+export interface OperationRecord {
+  id: string;
+  clusterId: string;
+  kind: OperationKind;
+  state: OperationState;
+  step: Step;
+  /** How often the present step has failed. */
+  attempts: number;
+  retryAt: Date | null;
+  message: string | null;
+  requestedBy: string;
+  input: OperationInput;
+  progress: OperationProgress;
+  /** Neither can be deleted while the operation runs, and nor can a snapshot with the operation's own id. */
+  snapshotId: string | null;
+  safetySnapshotId: string | null;
+  startedAt: Date;
+  endedAt: Date | null;
 }
 
-export const runningOperation = ({ operation }: { operation: OperationRecord | null }): OperationRecord | undefined =>
-  operation?.state === 'Running' ? operation : undefined;
+/** Each kind's steps, in order. An operation only ever moves forward in its list. */
+export const PLANS = {
+  upgrade: ['Snapshot', 'Upgrade', 'RollBack'],
+  restore: ['Stop', 'SafetySnapshot', 'StopPods', 'Load', 'RollBack', 'Start', 'ReissueTokens'],
+  copy: ['Load', 'Start', 'ReissueTokens'],
+  rotate: ['ReplaceKeys', 'Start', 'ReissueTokens'],
+  snapshot: ['Snapshot'],
+  sleep: ['CheckWorkloads', 'StopPods', 'StopControlPlane'],
+} as const satisfies Record<OperationKind, Step[]>;
 
-const HALTING: (Step | undefined)[] = ['Stop', 'SafetySnapshot', 'StopPods', 'Load'];
+type Position = Pick<OperationRecord, 'kind' | 'step' | 'input' | 'progress'>;
 
-/** Its data is being replaced, so it must be neither served nor synced. */
-export const isHalted = (record: { operation: OperationRecord | null }): boolean =>
-  HALTING.includes(runningOperation(record)?.step);
+function isNeeded(step: Step, { kind, input, progress }: Position): boolean {
+  const hasNothingToKeep = Boolean(input.discardData || progress.isHalfLoaded);
+  if (step === 'RollBack') return progress.failure !== undefined;
+  if (step === 'SafetySnapshot') return !hasNothingToKeep;
+  if (step === 'StopPods' && kind === 'restore') return hasNothingToKeep || Boolean(progress.hasLostData);
+  return true;
+}
 
-/** The change that has a cluster's clients wait, and then start afresh. */
-export const AFRESH = { endpoint: null, conditions: {}, epoch: { increment: 1 } };
+/** Undefined after the last one. */
+export function nextStep(operation: Position): Step | undefined {
+  const plan: readonly Step[] = PLANS[operation.kind];
+  return plan.slice(plan.indexOf(operation.step) + 1).find((step) => isNeeded(step, operation));
+}
+
+/** These change what a cluster runs or holds, so it has one at a time, and takes few other requests meanwhile. */
+export const EXCLUSIVE_KINDS = ['upgrade', 'restore', 'copy', 'rotate'] as const;
+
+export type ExclusiveOperation = OperationRecord & { kind: (typeof EXCLUSIVE_KINDS)[number] };
+
+/** The cluster's data is being replaced, so it must be neither served nor synced. */
+export const isReplacingData = ({ kind, step }: OperationRecord): boolean =>
+  (kind === 'restore' || kind === 'copy') && step !== 'Start' && step !== 'ReissueTokens';
+
+export const mayBeHalfLoaded = (operation: OperationRecord): boolean =>
+  Boolean(operation.progress.isHalfLoaded) ||
+  (isReplacingData(operation) && (operation.step === 'Load' || operation.step === 'RollBack'));
+
+/** Whether the snapshot with the operation's id is yet to be taken. */
+export const isBeforeItsSnapshot = ({ step }: OperationRecord): boolean =>
+  step === 'Snapshot' || step === 'SafetySnapshot';

@@ -1,12 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { FastifyInstance } from 'fastify';
 import pLimit from 'p-limit';
-import type { Database } from '#libs/db/database';
+import type { Database, Transaction } from '#libs/db/database';
 import { forEveryone } from '#libs/db/postgres/fair-pool';
-import type { Prisma } from '#libs/db/generated/client';
-import { oneAtATime } from '#libs/db/one-at-a-time';
-import { markAsChecked, noteEverything, recordOf } from '#libs/db/recovery/records';
-import { rollForward } from '#libs/db/recovery/roll-forward';
 import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { sharedRun } from '#libs/runtime/shared-run';
 import { describeError } from '#libs/runtime/errors';
@@ -51,27 +46,20 @@ export class Checkpoints implements AsyncDisposable {
     return checkpoints;
   }
 
-  /** Makes each request that may revoke or protect something wait for its record. */
-  holdReplies(server: FastifyInstance): void {
-    server.addHook('onSend', async ({ method }, { statusCode }) => {
-      if (statusCode < 300 && ['DELETE', 'PATCH', 'PUT'].includes(method)) await this.saveIfPossible();
-    });
-  }
-
   async [Symbol.asyncDispose](): Promise<void> {
     this.unsubscribe();
     void this.lane.close();
     await this.saveIfPossible();
   }
 
-  private saveIfPossible(): Promise<unknown> {
+  /** Waits for the record only so long. */
+  saveIfPossible(): Promise<unknown> {
     return Promise.race([this.save().catch(() => undefined), sleep(REQUEST_PATIENCE_MS, undefined, { ref: false })]);
   }
 
   private async saveAll(): Promise<void> {
     for (let isFirst = true; ; isFirst = false) {
-      const { count, hasMore } = await oneAtATime(
-        this.database,
+      const { count, hasMore } = await this.database.oneAtATime(
         'checkpoints',
         (transaction) => this.saveBatch(transaction, isFirst),
         TRANSACTION,
@@ -81,29 +69,26 @@ export class Checkpoints implements AsyncDisposable {
     }
   }
 
-  private async saveBatch(
-    transaction: Prisma.TransactionClient,
-    isFirst: boolean,
-  ): Promise<{ count: number; hasMore: boolean }> {
-    const { installation, unrecordedChange } = transaction;
+  private async saveBatch({ recovery }: Transaction, isFirst: boolean): Promise<{ count: number; hasMore: boolean }> {
     const stored = await this.store.checkpoint();
-    let { checkpoint: count } = await installation.findFirstOrThrow({ select: { checkpoint: true } });
-    if (stored === undefined && isFirst) await Promise.all([this.store.prepare(), noteEverything(transaction)]);
+    let count = await recovery.checkpoint();
+    if (stored === undefined && isFirst) await Promise.all([this.store.prepare(), recovery.noteEverything()]);
     if (stored !== undefined && count < stored) {
       this.log.error({ has: count, expected: stored }, 'The database is an older copy, and is being rolled forward');
-      await rollForward(transaction, await this.store.readAll());
-      await installation.updateMany({ data: { checkpoint: (count = stored), wentBackAt: new Date() } });
+      await recovery.rollForward(await this.store.readAll(), stored);
+      count = stored;
     }
-    await markAsChecked(transaction);
-    const changes = await unrecordedChange.findMany({ orderBy: { id: 'asc' }, take: BATCH_SIZE });
+    await recovery.markAsChecked();
+    const changes = await recovery.oldestChanges(BATCH_SIZE);
     if (changes.length > 0) {
       const records = new Map<string, object | undefined>();
       for (const subject of new Set(changes.map((change) => change.subject)))
-        records.set(subject, await recordOf(transaction, subject));
-
+        records.set(subject, await recovery.recordOf(subject));
       await pLimit(8).map(records, ([subject, record]) => this.store.write(subject, record));
-      await unrecordedChange.deleteMany({ where: { id: { in: changes.map(({ id }) => id) } } });
-      await installation.updateMany({ data: { checkpoint: ++count } });
+      await recovery.markRecorded(
+        changes.map(({ id }) => id),
+        ++count,
+      );
     }
     return { count, hasMore: changes.length === BATCH_SIZE };
   }

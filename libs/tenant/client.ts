@@ -3,13 +3,8 @@ import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/domain/cluster';
 import { KubeClient } from '#libs/kube/client';
 import type { Connection } from '#libs/kube/connection';
-import { KubeError } from '#libs/kube/kube-error';
 import { issueCertificate } from '#libs/pki/certificates';
 import type { ClusterKeys } from '#libs/pki/cluster-keys';
-import { describeError } from '#libs/runtime/errors';
-import { Problem } from '#apps/api/http/problem';
-
-const CALLERS_FAULT = [400, 403, 404, 409, 413, 422];
 
 type WithClient = <T>(
   directory: ClusterDirectory,
@@ -32,11 +27,3 @@ export const withTenantClient = withClientOf((server, keys) => adminConnection(s
 export const withViewersClient = withClientOf(async (server, keys) =>
   connectionTo(server, keys, await issueCertificate(keys.ca, { commonName: 'vcm:viewer', organization: GROUPS.view })),
 );
-
-/** What to tell the caller of a failure in work on a virtual cluster. */
-export function asProblem(error: unknown): Problem {
-  if (error instanceof Problem) return error;
-  if (error instanceof KubeError && CALLERS_FAULT.includes(error.status))
-    return new Problem(error.status, error.message);
-  return new Problem(503, `The cluster does not answer: ${describeError(error)}. Try again shortly.`);
-}

@@ -4,7 +4,6 @@ import { tolerate } from '#libs/kube/kube-error';
 import type { Volume } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';
 import { VOLUMES } from '#libs/kube/resources';
-import { describeError } from '#libs/runtime/errors';
 import {
   byHolder,
   destruction,
@@ -14,7 +13,6 @@ import {
   leftLabels,
   volumeSize,
 } from '#libs/translate/storage/volume';
-import { Problem } from '#apps/api/http/problem';
 
 /** The retained volumes of deleted clusters. They are their tenant's, and any cluster of it can bind them. */
 export class LeftVolumes implements Disposable {
@@ -41,11 +39,7 @@ export class LeftVolumes implements Disposable {
   }
 
   async listNow(tenantId: string): Promise<Volume[]> {
-    const labelled = await this.host
-      .list(VOLUMES, { labelSelector: `${LEFT_TO_LABEL}=${tenantId}` })
-      .catch((error: unknown) => {
-        throw new Problem(503, `Cannot ask the super cluster for the tenant's volumes: ${describeError(error)}.`);
-      });
+    const labelled = await this.host.list(VOLUMES, { labelSelector: `${LEFT_TO_LABEL}=${tenantId}` });
     return labelled.filter((volume) => holderOf(volume) === tenantId && isToBeRetained(volume));
   }
 

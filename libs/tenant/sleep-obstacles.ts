@@ -1,5 +1,7 @@
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord, SleepOrder } from '#libs/domain/cluster';
+import { isSyncerWaiting } from '#libs/domain/conditions';
+import { canTakeRequests } from '#libs/domain/lifecycle';
 import type { KubeClient } from '#libs/kube/client';
 import { keyOf, type Pod } from '#libs/kube/objects';
 import { CRON_JOBS, PODS } from '#libs/kube/resources';
@@ -28,11 +30,10 @@ export async function obstacleToSleep(
   record: ClusterRecord,
   order: SleepOrder,
 ): Promise<string | undefined> {
-  const { endpoint, conditions } = record;
   if (order.stopWorkloads && order.force) return undefined;
   // Its etcd may have lost the record of pods that still run.
-  if (conditions.SyncerReady?.reason === 'Waiting')
+  if (isSyncerWaiting(record.conditions))
     return 'It is not being synced, so what sleep would lose is unknown. Use "force".';
-  if (!endpoint || !conditions.ControlPlaneReady?.status) return undefined;
+  if (!canTakeRequests(record)) return undefined;
   return withTenantClient(directory, record, (tenant) => obstacleIn(tenant, order));
 }

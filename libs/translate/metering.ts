@@ -1,23 +1,9 @@
+import type { Reading } from '#libs/domain/reading';
 import type { Claim, KubeObject, Pod, Volume } from '#libs/kube/objects';
 import { claimCost, podCost } from './costs.ts';
 import { clusterOf, originOf } from './metadata.ts';
 import { hasEnded } from './pod/lifecycle.ts';
 import { clusterOfVolume, formerClaimOf, isRetained, volumeSize } from './storage/volume.ts';
-
-/** What one object takes, and from when. */
-export interface Reading {
-  uid: string;
-  clusterId: string;
-  namespace: string;
-  since: string;
-  /** When it ended, or changed to these amounts. */
-  at: string;
-  hasEnded: boolean;
-  cpu: number;
-  memory: number;
-  gpus: number;
-  storage: number;
-}
 
 function readingOf(copy: KubeObject, since: string | undefined, amounts: Partial<Reading>): Reading | undefined {
   const { cpu = 0, memory = 0, gpus = 0, storage = 0 } = amounts;

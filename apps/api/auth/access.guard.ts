@@ -78,7 +78,7 @@ export class AccessGuard extends AuthGuard(['bearer', 'oidc']) {
   }
 
   private async grant(principal: Principal, name: string, mayBeNew: boolean): Promise<Grant | undefined> {
-    const tenant = await this.database.prisma.tenant.findUnique({ where: { name } });
+    const tenant = await this.database.tenants.find(name);
     const standing = principal.platform ?? principal.roles.get(tenant?.id ?? '');
     // The same answer whether or not the tenant exists.
     if (!standing) throw new Problem(403, `You have no role in a tenant named "${name}".`);

@@ -3,7 +3,7 @@ import { Reflector } from '@nestjs/core';
 import type { FastifyRequest } from 'fastify';
 import type { Role } from '#libs/contract/common';
 import { RANKS } from '#libs/contract/roles';
-import type { Tenant } from '#libs/db/generated/client';
+import type { TenantRecord } from '#libs/domain/tenant';
 
 /** A role is one in the tenant that the path names. */
 export type Access = 'nothing' | 'sign-in' | Role | 'platform';
@@ -32,7 +32,7 @@ export interface Principal {
 /** A caller within the tenant that the path names. */
 export interface Grant extends Standing {
   principal: Principal;
-  tenant: Tenant;
+  tenant: TenantRecord;
 }
 
 export type GuardedRequest = FastifyRequest<{ Params: Record<string, string> }> & { user?: Principal; grant?: Grant };
@@ -42,10 +42,8 @@ const requestOf = (context: ExecutionContext): GuardedRequest => context.switchT
 export const Caller = createParamDecorator((_none, context: ExecutionContext) => requestOf(context).user);
 export const Granted = createParamDecorator((_none, context: ExecutionContext) => requestOf(context).grant);
 
-export const rolesAbove = (role: Role): Role[] => RANKS.slice(RANKS.indexOf(role) + 1);
-
 export const covers = (held: Role, needed: Role): boolean => RANKS.indexOf(held) >= RANKS.indexOf(needed);
 
-/** Prisma's filter for the ids of the tenants that a caller may see. */
-export const visibleTenants = ({ platform, roles }: Principal): { in: string[] } | undefined =>
-  platform ? undefined : { in: [...roles.keys()] };
+/** The ids of the tenants that a caller may see, or undefined for all. */
+export const visibleTenants = ({ platform, roles }: Principal): string[] | undefined =>
+  platform ? undefined : [...roles.keys()];

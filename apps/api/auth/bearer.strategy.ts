@@ -12,7 +12,7 @@ export class BearerStrategy extends PassportStrategy(Strategy) {
   }
 
   async validate(token: string): Promise<Principal | undefined> {
-    const key = await this.database.prisma.apiKey.findUnique({ where: { hash: hashToken(token) } });
+    const key = await this.database.keys.withHash(hashToken(token));
     if (!key || (key.expiresAt && key.expiresAt < new Date())) return undefined;
     const { id, tenantId, role, memberId, expiresAt } = key;
     const standing = { role, apiKeyId: id, memberId, endsAt: expiresAt ?? undefined };

@@ -2,8 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { PassportStrategy } from '@nestjs/passport';
 import { Strategy } from 'passport-http-bearer';
 import { Database } from '#libs/db/database';
-import { membershipsOf } from '../members/memberships.ts';
-import { Settings } from '../settings.ts';
+import { Settings, usersAreAddresses } from '../settings.ts';
 import type { Principal, Standing } from './access.ts';
 import { IdTokens } from './id-tokens.ts';
 
@@ -26,7 +25,7 @@ export class OidcStrategy extends PassportStrategy(Strategy, 'oidc') {
   async validate(token: string): Promise<Principal | undefined> {
     if (!this.tokens || token.split('.').length !== 3) return undefined;
     const identity = await this.tokens.identityIn(token);
-    const memberships = await membershipsOf(this.database.prisma, this.settings, identity);
+    const memberships = await this.database.members.of(identity, usersAreAddresses(this.settings));
     const principal: Principal = { name: `user:${identity.user}`, roles: new Map() };
     for (const { id: memberId, tenantId, kind, role } of memberships) {
       const standing: Standing = { role, memberId };

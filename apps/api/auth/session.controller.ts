@@ -1,14 +1,14 @@
 import { Controller, Get } from '@nestjs/common';
 import { me, signIn, type Me, type SignIn } from '#libs/contract/session';
-import { Database } from '#libs/db/database';
 import { Operation } from '../http/operation.ts';
 import { Settings } from '../settings.ts';
+import { TenantsService } from '../tenants/tenants.service.ts';
 import { Caller, type Principal } from './access.ts';
 
 @Controller('v1')
 export class SessionController {
   constructor(
-    private readonly database: Database,
+    private readonly tenants: TenantsService,
     private readonly settings: Settings,
   ) {}
 
@@ -21,16 +21,7 @@ export class SessionController {
 
   @Get('me')
   @Operation({ summary: 'Tell who you are, and your roles', needs: 'sign-in', returns: me })
-  async getMe(@Caller() { name, platform, roles }: Principal): Promise<Me> {
-    const rows = await this.database.prisma.tenant.findMany({
-      where: { id: { in: [...roles.keys()] } },
-      select: { id: true, name: true },
-      orderBy: { name: 'asc' },
-    });
-    const tenants = rows.flatMap((row) => {
-      const standing = platform ?? roles.get(row.id);
-      return standing ? { name: row.name, role: standing.role } : [];
-    });
-    return { name, platform: Boolean(platform), tenants };
+  async getMe(@Caller() caller: Principal): Promise<Me> {
+    return { name: caller.name, platform: Boolean(caller.platform), tenants: await this.tenants.rolesOf(caller) };
   }
 }

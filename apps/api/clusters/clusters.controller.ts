@@ -17,7 +17,6 @@ import type { ClusterRecord } from '#libs/domain/cluster';
 import { Applying, type Said } from '../apply/write.ts';
 import { Caller, Granted, visibleTenants, type Grant, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
-import { toPage } from '../http/paging.ts';
 import { Preconditions, type Precondition } from '../http/preconditions.ts';
 import { Settings } from '../settings.ts';
 import { ChangesService } from './changes.service.ts';
@@ -57,30 +56,14 @@ export class ClustersController {
 
   @Get('clusters')
   @Operation({ summary: 'List the clusters of all your tenants', needs: 'sign-in', returns: pageOf(returns) })
-  async listAllClusters(
-    @Caller() caller: Principal,
-    @Query({ schema: pageQuery }) query: PageQuery,
-  ): Promise<Page<Cluster>> {
-    const records = await this.clusters.listAcross(visibleTenants(caller), query);
-    return toPage(
-      records.map((record) => showCluster(record, this.settings)),
-      query,
-      ({ id }) => id,
-    );
+  listAllClusters(@Caller() caller: Principal, @Query({ schema: pageQuery }) query: PageQuery): Promise<Page<Cluster>> {
+    return this.clusters.listAcross(visibleTenants(caller), query);
   }
 
   @Get(ALL)
   @Operation({ summary: "List a tenant's clusters", needs: 'view', returns: pageOf(returns) })
-  async listClusters(
-    @Granted() { tenant }: Grant,
-    @Query({ schema: pageQuery }) query: PageQuery,
-  ): Promise<Page<Cluster>> {
-    const records = await this.clusters.listOf(tenant, query);
-    return toPage(
-      records.map((record) => showCluster(record, this.settings)),
-      query,
-      ({ name }) => name,
-    );
+  listClusters(@Granted() { tenant }: Grant, @Query({ schema: pageQuery }) query: PageQuery): Promise<Page<Cluster>> {
+    return this.clusters.listOf(tenant, query);
   }
 
   @Get(ONE)

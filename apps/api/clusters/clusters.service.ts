@@ -1,20 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import type { Cluster } from '#libs/contract/clusters';
-import type { PageQuery } from '#libs/contract/common';
+import type { Cluster, NamespaceMapping } from '#libs/contract/clusters';
+import type { Page, PageQuery } from '#libs/contract/common';
 import { hasSettled } from '#libs/contract/settled';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
-import {
-  addOnsOf,
-  asRecord,
-  asSummary,
-  phaseOf,
-  WITH_NAMES,
-  type ClusterRecord,
-  type ClusterSummary,
-} from '#libs/domain/cluster';
 import { Database } from '#libs/db/database';
-import type { Tenant } from '#libs/db/generated/client';
-import { pageBy } from '../http/paging.ts';
+import { addOnsOf, type ClusterRecord, type ClusterSummary } from '#libs/domain/cluster';
+import { phaseOf } from '#libs/domain/lifecycle';
+import type { TenantRecord } from '#libs/domain/tenant';
+import { toPage } from '../http/paging.ts';
 import { Problem } from '../http/problem.ts';
 import { Settings } from '../settings.ts';
 import { showCluster } from './show-cluster.ts';
@@ -31,30 +24,27 @@ export class ClustersService {
     private readonly settings: Settings,
   ) {}
 
-  async lookUp(tenant: Tenant, name: string): Promise<ClusterRecord | undefined> {
-    const where = { tenantId_name: { tenantId: tenant.id, name } };
-    const row = await this.database.prisma.cluster.findUnique({ where, ...WITH_NAMES });
-    return row ? asRecord(row) : undefined;
+  lookUp(tenant: TenantRecord, name: string): Promise<ClusterRecord | undefined> {
+    return this.database.clusters.find(tenant.id, name);
   }
 
-  async find(tenant: Tenant, name: string): Promise<ClusterRecord> {
+  async find(tenant: TenantRecord, name: string): Promise<ClusterRecord> {
     const record = await this.lookUp(tenant, name);
     if (!record) throw new Problem(404, `The tenant "${tenant.name}" has no cluster "${name}".`);
     return record;
   }
 
-  async listOf(tenant: Tenant, query: PageQuery): Promise<ClusterSummary[]> {
-    const page = pageBy('name', query, { tenantId: tenant.id });
-    return (await this.database.prisma.cluster.findMany({ ...page, ...WITH_NAMES, omit: { keys: true } })).map(
-      asSummary,
-    );
+  async listOf(tenant: TenantRecord, query: PageQuery): Promise<Page<Cluster>> {
+    return toPage(this.showAll(await this.database.clusters.pageByName(tenant.id, query)), query, ({ name }) => name);
   }
 
-  async listAcross(tenantId: { in: string[] } | undefined, query: PageQuery): Promise<ClusterSummary[]> {
-    const page = pageBy('id', query, { tenantId: tenantId ?? { not: null } });
-    return (await this.database.prisma.cluster.findMany({ ...page, ...WITH_NAMES, omit: { keys: true } })).map(
-      asSummary,
-    );
+  /** Of these tenants, or of all. */
+  async listAcross(tenantIds: string[] | undefined, query: PageQuery): Promise<Page<Cluster>> {
+    return toPage(this.showAll(await this.database.clusters.pageById(tenantIds, query)), query, ({ id }) => id);
+  }
+
+  async listNamespaces({ id }: ClusterRecord, query: PageQuery): Promise<Page<NamespaceMapping>> {
+    return toPage(await this.database.namespaces.page(id, query), query, ({ name }) => name);
   }
 
   async showSettled(record: ClusterRecord, seconds: number): Promise<Cluster> {
@@ -72,5 +62,9 @@ export class ClustersService {
     if (seconds === 0 || isSettled(record)) return record;
     await this.directory.refresh(record.id);
     return this.directory.waitFor(record.id, isSettled, seconds * 1000);
+  }
+
+  private showAll(records: ClusterSummary[]): Cluster[] {
+    return records.map((record) => showCluster(record, this.settings));
   }
 }

@@ -1,6 +1,6 @@
 // What several routes of clusters tell the OpenAPI document.
 
-export const WHEN_BUSY = { 409: 'The cluster is in an operation, or is being deleted.' };
+export const WHEN_BUSY = { 409: 'The cluster is in an operation, has failed, or is being deleted.' };
 
 export const WHEN_READING_A_SNAPSHOT = {
   422: 'The snapshot is damaged or missing.',

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { WithNotices } from '#libs/contract/apply';
-import type { PutCluster, UpdateCluster } from '#libs/contract/clusters';
+import type { PutCluster } from '#libs/contract/clusters';
 import type { ClusterRecord } from '#libs/domain/cluster';
 import type { ApplyRules } from '../apply/merge.ts';
 import { settingsToWrite, type Said } from '../apply/write.ts';
@@ -30,8 +30,8 @@ const settingsOf = (record: ClusterRecord): Replacement => ({
   description: record.description,
   labels: record.labels,
   quota: record.quota,
-  sleepPolicy: record.sleepPolicy as Replacement['sleepPolicy'],
-  snapshotPolicy: (record.snapshotPolicy as UpdateCluster['snapshotPolicy']) ?? undefined,
+  sleepPolicy: record.sleepPolicy,
+  snapshotPolicy: record.snapshotPolicy ?? undefined,
   deletionProtection: record.deletionProtection || undefined,
 });
 

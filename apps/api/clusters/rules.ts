@@ -2,37 +2,30 @@ import type { Role } from '#libs/contract/common';
 import type { UpdateCluster } from '#libs/contract/clusters';
 import { minorOf } from '#libs/contract/versions';
 import { equivalent } from '#libs/domain/compare';
-import { snapshotPolicyOf, type ClusterRecord, type ClusterSummary } from '#libs/domain/cluster';
-import type { Tenant } from '#libs/db/generated/client';
-import { runningOperation, type Release } from '#libs/domain/operation';
+import { snapshotPolicyOf, wantedReleaseOf, type ClusterRecord, type ClusterSummary } from '#libs/domain/cluster';
+import type { Release } from '#libs/domain/release';
+import type { TenantRecord } from '#libs/domain/tenant';
+import type { Principal } from '../auth/access.ts';
 import { etagOf } from '../http/preconditions.ts';
 import { Problem } from '../http/problem.ts';
 
 /** Who asks for a change to a cluster. */
 export interface Actor {
-  tenant: Tenant;
+  tenant: TenantRecord;
   role: Role;
+  principal: Principal;
   /** For a VirtualCluster, its namespace. */
   owner?: string;
 }
 
 export function clusterEtag(record: ClusterSummary): string {
   const { id, description, labels, quota, sleepPolicy, snapshotPolicy, expiresAt, deletionProtection } = record;
-  const { release } = runningOperation(record)?.target ?? record;
-  return etagOf([id, release, description, labels, quota, sleepPolicy, snapshotPolicy, expiresAt, deletionProtection]);
+  const { release } = wantedReleaseOf(record);
+  const settings = [description, labels, quota, sleepPolicy, snapshotPolicy, expiresAt, deletionProtection];
+  return etagOf([id, release, ...settings, ...(record.deletedAt ? ['deleted'] : [])]);
 }
 
-export function requireAlive({ name, deletedAt }: Pick<ClusterRecord, 'name' | 'deletedAt'>): void {
-  if (deletedAt) throw new Problem(409, `The cluster "${name}" is being deleted. Wait until it is gone.`);
-}
-
-export function requireIdle(record: ClusterRecord): void {
-  const { type } = runningOperation(record) ?? {};
-  if (type)
-    throw new Problem(409, `The cluster "${record.name}" is in the middle of its ${type}. Wait until that has ended.`);
-}
-
-export function requireOwnership({ name, owner }: ClusterRecord, actor: Actor): void {
+export function requireOwnership({ name, owner }: ClusterRecord, actor: Pick<Actor, 'owner'>): void {
   if (owner === (actor.owner ?? null)) return;
   throw new Problem(
     409,

@@ -1,22 +1,15 @@
 import type { Cluster } from '#libs/contract/clusters';
-import { operation } from '#libs/contract/operations';
-import {
-  addOnsOf,
-  type ClusterSummary,
-  CONDITION_TYPES,
-  conditionsOf,
-  type ConditionType,
-  phaseOf,
-  quotaOf,
-  sleepPolicyOf,
-  snapshotPolicyOf,
-} from '#libs/domain/cluster';
+import { quotaOf } from '#libs/domain/budget';
+import { addOnsOf, conditionsOf, sleepPolicyOf, snapshotPolicyOf, type ClusterSummary } from '#libs/domain/cluster';
+import { REQUIRED_CONDITIONS, type ConditionType } from '#libs/domain/conditions';
+import { phaseOf } from '#libs/domain/lifecycle';
+import { showInCluster } from '../operations/show-operation.ts';
 import { serverOf, type Settings } from '../settings.ts';
 
 export function showCluster(record: ClusterSummary, settings: Settings): Cluster {
   const { name, id, description, labels } = record;
   const known = conditionsOf(record);
-  const types = new Set([...CONDITION_TYPES, ...(Object.keys(known) as ConditionType[])]);
+  const types = new Set([...REQUIRED_CONDITIONS, ...(Object.keys(known) as ConditionType[])]);
   const conditions = [...types].map((type): Cluster['conditions'][number] => {
     const condition = known[type];
     if (!condition) return { type, status: 'Unknown', reason: 'NotStarted' };
@@ -39,7 +32,7 @@ export function showCluster(record: ClusterSummary, settings: Settings): Cluster
     quota: quotaOf(record),
     sleepPolicy: sleepPolicyOf(record),
     sleepObstacle: record.sleepObstacle ?? undefined,
-    operation: record.operation ? operation.parse(record.operation) : undefined,
+    operation: record.lastOperation ? showInCluster(record.lastOperation) : undefined,
     template: record.templateName ?? undefined,
     addOns: addOnsOf(record),
     snapshotPolicy: snapshotPolicyOf(record),

@@ -4,20 +4,17 @@ import { Controller, Get, Headers, Res } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { clusterEvents } from '#libs/contract/clusters';
-import { ClusterDirectory } from '#libs/db/cluster-directory';
-import type { ClusterRecord } from '#libs/domain/cluster';
-import { Caller, type Principal } from '../auth/access.ts';
+import { Caller, visibleTenants, type Principal } from '../auth/access.ts';
 import { BearerStrategy } from '../auth/bearer.strategy.ts';
 import { OidcStrategy } from '../auth/oidc.strategy.ts';
-import { showCluster } from '../clusters/show-cluster.ts';
 import { Operation } from '../http/operation.ts';
 import { Problem } from '../http/problem.ts';
-import { Settings } from '../settings.ts';
+import { ClusterEvents, eventText } from './cluster-events.ts';
 
 const RECHECK_MS = 5000;
 const MOST_STREAMS = 20;
 
-const reachOf = (caller: Principal | undefined): string =>
+const scopeOf = (caller: Principal | undefined): string =>
   JSON.stringify(caller && [Boolean(caller.platform), [...caller.roles.keys()].sort()]);
 
 @Controller('v1/events')
@@ -25,8 +22,7 @@ export class EventsController {
   private readonly open = new Map<string, number>();
 
   constructor(
-    private readonly directory: ClusterDirectory,
-    private readonly settings: Settings,
+    private readonly events: ClusterEvents,
     private readonly keys: BearerStrategy,
     private readonly idTokens: OidcStrategy,
   ) {}
@@ -72,37 +68,31 @@ export class EventsController {
       .validate(token)
       .then((key) => key ?? this.idTokens.validate(token))
       .catch(() => undefined);
-    if (reachOf(now) !== reachOf(caller)) response.destroy();
+    if (scopeOf(now) !== scopeOf(caller)) response.destroy();
     else if (!response.writableNeedDrain) response.write(':\n\n');
   }
 
   /** A reader that is slow gets each cluster's latest state, and holds no backlog. */
-  private async follow({ platform, roles }: Principal, response: ServerResponse, signal: AbortSignal): Promise<never> {
-    const isVisible = (record: ClusterRecord | undefined): record is ClusterRecord =>
-      Boolean(record?.tenantId && (platform || roles.has(record.tenantId)));
-    const send = async (event: string, data: object): Promise<unknown> =>
-      response.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`) || once(response, 'drain', { signal });
-    const changed = new Map<string, ClusterRecord>();
-    let wake = Promise.withResolvers<void>();
-    await this.directory.refresh();
-    signal.throwIfAborted();
-    const stopListening = this.directory.onChange((id, previous) => {
-      const record = this.directory.get(id) ?? previous;
-      if (isVisible(record)) changed.set(id, record);
-      wake.resolve();
+  private async follow(caller: Principal, response: ServerResponse, signal: AbortSignal): Promise<never> {
+    const send = async (event: string): Promise<unknown> =>
+      response.write(event) || once(response, 'drain', { signal });
+    const unsent = new Map<string, string>();
+    let news = Promise.withResolvers<void>();
+    using following = await this.events.follow(visibleTenants(caller), (id, event) => {
+      unsent.set(id, event);
+      news.resolve();
     });
-    signal.addEventListener('abort', () => [stopListening, wake.resolve].forEach((end) => end()));
-    for (const record of this.directory.all().filter(isVisible).toArray())
-      await send('cluster', showCluster(record, this.settings));
-    await send('synced', {});
+    signal.addEventListener('abort', () => news.resolve());
+    for (const event of following.present) await send(event);
+    await send(eventText('synced', {}));
     for (;;) {
-      for (const [id, record] of changed) {
-        changed.delete(id);
-        await send(this.directory.get(id) ? 'cluster' : 'deleted', showCluster(record, this.settings));
+      for (const [id, event] of unsent) {
+        unsent.delete(id);
+        await send(event);
       }
       signal.throwIfAborted();
-      await wake.promise;
-      wake = Promise.withResolvers();
+      await news.promise;
+      news = Promise.withResolvers();
     }
   }
 }

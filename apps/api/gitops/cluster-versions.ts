@@ -1,7 +1,7 @@
 import { putVersion } from '#libs/contract/versions';
-import { specOf, type Door } from './handler.ts';
+import { specOf, type Handler } from './handler.ts';
 
-export const clusterVersions: Door = {
+export const clusterVersions: Handler = {
   async apply({ versions }, declaration) {
     const { metadata, status } = declaration;
     const isKnown = (await versions.list()).some(({ name, isOwned }) => name === metadata.name && isOwned);
@@ -11,11 +11,9 @@ export const clusterVersions: Door = {
   },
 
   async remove({ versions, database }, { metadata: { name } }) {
-    const { count } = await database.prisma.clusterVersion.updateMany({
-      where: { name, isOwned: true },
-      data: { poolSize: 0 },
-    });
-    if (count > 0) await versions.delete(name, true);
+    if (!(await database.versions.find(name))?.isOwned) return undefined;
+    await database.versions.setPoolSize(name, 0);
+    await versions.delete(name, true);
     return undefined;
   },
 };

@@ -1,17 +1,18 @@
+import type { INestApplicationContext } from '@nestjs/common';
 import { z } from 'zod';
-import type { AuditTrail } from '#libs/db/audit-trail';
-import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import type { Database } from '#libs/db/database';
+import { AuditTrail } from '#libs/db/audit-trail';
+import { ClusterDirectory } from '#libs/db/cluster-directory';
+import { Database } from '#libs/db/database';
 import type { KubeClient } from '#libs/kube/client';
-import type { ChangesService } from '../clusters/changes.service.ts';
-import type { ClustersService } from '../clusters/clusters.service.ts';
+import { ChangesService } from '../clusters/changes.service.ts';
+import { ClustersService } from '../clusters/clusters.service.ts';
 import { PutService } from '../clusters/put.service.ts';
-import type { VersionsService } from '../versions/versions.service.ts';
+import { VersionsService } from '../versions/versions.service.ts';
 import { Problem } from '../http/problem.ts';
-import type { KubeconfigsService } from '../kubeconfigs/kubeconfigs.service.ts';
+import { KubeconfigsService } from '../kubeconfigs/kubeconfigs.service.ts';
 import type { Declaration, Status } from './resources.ts';
 
-/** What custom resources are a second front door to. */
+/** Custom resources are a second client of these. */
 export interface Services {
   database: Database;
   directory: ClusterDirectory;
@@ -24,6 +25,18 @@ export interface Services {
   versions: VersionsService;
 }
 
+export const servicesOf = (app: INestApplicationContext, host: KubeClient): Services => ({
+  database: app.get(Database),
+  directory: app.get(ClusterDirectory),
+  audit: app.get(AuditTrail),
+  host,
+  clusters: app.get(ClustersService),
+  changes: app.get(ChangesService),
+  documents: app.get(PutService),
+  kubeconfigs: app.get(KubeconfigsService),
+  versions: app.get(VersionsService),
+});
+
 export interface Report {
   isReady: boolean;
   reason: string;
@@ -32,7 +45,7 @@ export interface Report {
 }
 
 /** What one kind of custom resource does. Each throws a Problem to refuse. */
-export interface Door {
+export interface Handler {
   apply: (services: Services, declaration: Declaration) => Promise<Report>;
   /** Resolves to a report while it is not done. */
   remove: (services: Services, declaration: Declaration) => Promise<Report | undefined>;
@@ -46,6 +59,7 @@ export function specOf<T>(schema: z.ZodType<T>, { spec = {} }: Declaration): T {
 
 /** For `.catch`. */
 export function asProblem(error: unknown): Problem {
-  if (error instanceof Problem) return error;
-  throw error;
+  const problem = Problem.from(error);
+  if (!problem) throw error;
+  return problem;
 }

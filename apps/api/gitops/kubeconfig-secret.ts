@@ -4,6 +4,7 @@ import { hasStatus } from '#libs/kube/kube-error';
 import { pathOf, SECRETS } from '#libs/kube/resources';
 import type { Actor } from '../clusters/rules.ts';
 import { Problem } from '../http/problem.ts';
+import { usernameOf } from '../kubeconfigs/kubeconfigs.service.ts';
 import type { Services } from './handler.ts';
 import { VIRTUAL_CLUSTERS, type Declaration, type Status } from './resources.ts';
 
@@ -20,7 +21,6 @@ export async function keepKubeconfigFresh(
   const { database, host, kubeconfigs } = services;
   const { name, namespace, uid = '' } = declaration.metadata;
   const ref = { namespace, name: `${name}-kubeconfig` };
-  const principal = { name: `virtualcluster:${namespace}/${name}`, roles: new Map() };
   // By a patch, so that the manager needs no right to read Secrets.
   const patchIfOurs = (...steps: object[]): Promise<unknown> => {
     const body = [{ op: 'test', path: '/metadata/ownerReferences/0/uid', value: uid }, ...steps];
@@ -34,20 +34,14 @@ export async function keepKubeconfigFresh(
     if (hasStatus(error, 404)) return false;
     throw hasStatus(error, 422) ? new Problem(409, `There is another Secret named ${ref.name}.`) : error;
   });
-  const { credential } = database.prisma;
-  const expiresAt = { gt: new Date(Date.now() + TTL_SECONDS * 500) };
+  const holder = { clusterId: cluster.id, username: usernameOf(actor) };
   const known = declaration.status?.credential;
-  if (
-    exists &&
-    typeof known === 'string' &&
-    (await credential.count({ where: { id: known, clusterId: cluster.id, role, expiresAt } }))
-  ) {
-    return { credential: known, secretName: ref.name };
-  }
-  await credential.deleteMany({
-    where: { clusterId: cluster.id, username: `vcm:${principal.name}`, role: { not: role } },
-  });
-  const { id, text } = await kubeconfigs.issue({ ...actor, principal, memberId: null }, cluster, {
+  const [present] = exists && typeof known === 'string' ? await database.credentials.load([known]) : [];
+  const isYoung = present && present.expiresAt.getTime() > Date.now() + TTL_SECONDS * 500;
+  if (isYoung && present.clusterId === cluster.id && present.role === role)
+    return { credential: present.id, secretName: ref.name };
+  await database.credentials.revokeOtherRoles(holder, role);
+  const { id, text } = await kubeconfigs.issue({ ...actor, memberId: null }, cluster, {
     role,
     ttl: TTL_SECONDS,
   });
@@ -60,7 +54,7 @@ export async function keepKubeconfigFresh(
       ? patchIfOurs({ op: 'add', path: '/data', value: data })
       : host.create(SECRETS, { metadata: { ...ref, ownerReferences }, data })
   ).catch(async (error: unknown) => {
-    await credential.deleteMany({ where: { id } });
+    await database.credentials.revoke(holder, id);
     throw error;
   });
   return { credential: id, secretName: ref.name };

@@ -1,3 +1,5 @@
+import type { INestApplicationContext } from '@nestjs/common';
+import type { KubeClient } from '#libs/kube/client';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { keyOf, timestamp } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';
@@ -7,7 +9,7 @@ import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
 import { equivalent } from '#libs/domain/compare';
 import { clusterVersions } from './cluster-versions.ts';
-import { asProblem, type Door, type Report, type Services } from './handler.ts';
+import { asProblem, servicesOf, type Handler, type Report, type Services } from './handler.ts';
 import {
   CLUSTER_VERSIONS,
   definitions,
@@ -38,7 +40,7 @@ const refusal = (error: unknown): Report => ({ isReady: false, reason: 'Refused'
 async function converge(
   services: Services,
   store: Reflector<Declaration>,
-  door: Door,
+  handler: Handler,
   cached: Declaration,
 ): Promise<Report | undefined> {
   const { host } = services;
@@ -51,7 +53,7 @@ async function converge(
     );
   if (deletionTimestamp && !finalizers.includes(FINALIZER)) return undefined;
   const declaration = finalizers.includes(FINALIZER) ? cached : await withFinalizers([...finalizers, FINALIZER]);
-  const report = await (deletionTimestamp ? door.remove : door.apply)(services, declaration).catch(refusal);
+  const report = await (deletionTimestamp ? handler.remove : handler.apply)(services, declaration).catch(refusal);
   if (!report) {
     await withFinalizers(finalizers.filter((each) => each !== FINALIZER));
     return undefined;
@@ -62,18 +64,26 @@ async function converge(
   return report;
 }
 
+export interface GitOpsOptions {
+  /** The super cluster. */
+  host: KubeClient;
+  /** Installs the custom resources, which needs no lease. */
+  installer: KubeClient;
+  shares: Shares;
+  log: Logger;
+}
+
 /** Installs the custom resources, and makes the installation follow them. */
 export async function startGitOps(
-  services: Services,
-  installer: Services['host'],
-  shares: Shares,
-  log: Logger,
+  app: INestApplicationContext,
+  { host, installer, shares, log }: GitOpsOptions,
 ): Promise<AsyncDisposable> {
-  const { host, directory } = services;
+  const services = servicesOf(app, host);
+  const { directory } = services;
   for (const definition of definitions()) await installer.apply(DEFINITIONS, definition);
   const cleanUp = new AsyncDisposableStack();
 
-  function follow(resource: Resource<Declaration>, door: Door): (key: string) => void {
+  function follow(resource: Resource<Declaration>, handler: Handler): (key: string) => void {
     const store = new Reflector(host, resource, { usesShortWatches: true });
     const holds = (key: string): boolean => shares.holds(`${resource.kind} ${key}`);
     const lane = new FairQueue({ concurrency: 8, perLane: 8 }).lane({
@@ -81,7 +91,7 @@ export async function startGitOps(
         const declaration = store.get(key);
         if (!declaration || !holds(key)) return;
         shares.requireLease();
-        const report = await converge(services, store, door, declaration);
+        const report = await converge(services, store, handler, declaration);
         if (report) lane.addAfter(key, RESYNC_MS[report.isReady ? 'ready' : 'other']);
       },
       onError: (error, key) =>

@@ -1,21 +1,23 @@
 import type { PutCluster } from '#libs/contract/clusters';
-import { addOnsOf, phaseOf, type ClusterRecord } from '#libs/domain/cluster';
+import { addOnsOf, type ClusterRecord } from '#libs/domain/cluster';
+import { phaseOf } from '#libs/domain/lifecycle';
 import { name as validName } from '#libs/contract/common';
 import type { Actor } from '../clusters/rules.ts';
 import { Problem } from '../http/problem.ts';
-import { asProblem, specOf, type Door, type Report, type Services } from './handler.ts';
+import { asProblem, specOf, type Handler, type Report, type Services } from './handler.ts';
 import { keepKubeconfigFresh } from './kubeconfig-secret.ts';
 import { virtualClusterSpec, type Declaration } from './resources.ts';
 
 async function actorFor(
   { database }: Services,
-  { metadata: { namespace = '' } }: Declaration,
+  { metadata: { namespace = '', name } }: Declaration,
 ): Promise<Actor | undefined> {
-  const tenant = await database.prisma.tenant.findFirst({ where: { namespaces: { has: namespace } } });
-  return tenant ? { tenant, role: 'admin', owner: namespace } : undefined;
+  const [tenant] = await database.tenants.withNamespaces([namespace]);
+  const principal = { name: `virtualcluster:${namespace}/${name}`, roles: new Map() };
+  return tenant && { tenant, role: 'admin', principal, owner: namespace };
 }
 
-function record({ audit }: Services, { tenant, owner }: Actor, name: string, action: string, spec?: unknown): void {
+function record({ audit }: Services, { tenant, principal }: Actor, name: string, action: string, spec?: unknown): void {
   const path = `/v1/tenants/${tenant.name}/clusters/${name}`;
   const entry = {
     tenantId: tenant.id,
@@ -26,7 +28,7 @@ function record({ audit }: Services, { tenant, owner }: Actor, name: string, act
     status: 200,
     detail: JSON.stringify(spec),
   };
-  audit.record({ source: 'gitops', actor: `virtualcluster:${owner}/${name}`, address: '', ...entry });
+  audit.record({ source: 'gitops', actor: principal.name, address: '', ...entry });
 }
 
 async function put(services: Services, actor: Actor, name: string, spec: PutCluster): Promise<ClusterRecord> {
@@ -36,17 +38,17 @@ async function put(services: Services, actor: Actor, name: string, spec: PutClus
 }
 
 function reportOn(cluster: ClusterRecord, wantedVersion?: string): Report {
-  const { id, tenant, versionName: version, operation, conditions } = cluster;
+  const { id, tenant, versionName: version, lastOperation: operation, conditions } = cluster;
   const phase = phaseOf(cluster);
   const status = { id, tenant: tenant?.name, version, phase, addOns: addOnsOf(cluster) };
   if (operation?.state === 'Failed' && wantedVersion && wantedVersion !== version) {
-    return { isReady: false, reason: 'UpgradeFailed', message: operation.message, status };
+    return { isReady: false, reason: 'UpgradeFailed', message: operation.message ?? undefined, status };
   }
   const message = Object.values(conditions).find((condition) => condition.message)?.message;
   return { isReady: phase === 'Running' || phase === 'Sleeping', reason: phase, message, status };
 }
 
-export const virtualClusters: Door = {
+export const virtualClusters: Handler = {
   async apply(services, declaration) {
     const { name, namespace, generation } = declaration.metadata;
     const actor = await actorFor(services, declaration);

@@ -1,18 +1,6 @@
 import type { Page, PageQuery } from '#libs/contract/common';
 
-/** Prisma's arguments for the rows of one page, by a unique column, and one more to tell if there is a next. */
-export function pageBy<Column extends string, Where extends object>(
-  column: Column,
-  { limit, after }: PageQuery,
-  where: Where,
-): { where: Where; orderBy: Record<Column, 'asc'>; take: number } {
-  return {
-    where: after === undefined ? where : { ...where, [column]: { gt: after } },
-    orderBy: { [column]: 'asc' } as Record<Column, 'asc'>,
-    take: limit + 1,
-  };
-}
-
+/** `items` has one more than the limit if there is a next page. */
 export function toPage<Item>(items: Item[], { limit }: PageQuery, cursorOf: (item: Item) => string): Page<Item> {
   const last = items.length > limit ? items[limit - 1] : undefined;
   return { items: items.slice(0, limit), next: last && cursorOf(last) };

@@ -55,7 +55,8 @@ export class ProblemFilter implements ExceptionFilter {
   }
 
   private async problemFor(error: unknown): Promise<Problem> {
-    if (error instanceof Problem) return error;
+    const known = Problem.from(error);
+    if (known) return known;
     const status = statusOf(error);
     if (status && status < 500) return new Problem(status, BY_STATUS[status] ?? describeError(error));
     if (RACES.has(errorCode(error) ?? '')) return new Problem(409, 'Another request changed this first. Try again.');

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { ProblemDetails } from '#libs/contract/common';
+import { RequestRefused } from '#libs/domain/refusal';
 
 /** An error for the caller. Its message names the cause and the remedy. */
 export class Problem extends Error {
@@ -13,6 +14,12 @@ export class Problem extends Error {
 
   static inField(status: number, field: string, detail: string): Problem {
     return new Problem(status, `${field}: ${detail}`, [{ field, detail }]);
+  }
+
+  /** Undefined for an error that is not the caller's to mend. */
+  static from(error: unknown): Problem | undefined {
+    if (error instanceof RequestRefused) return new Problem(error.isMissing ? 404 : 409, error.message);
+    return error instanceof Problem ? error : undefined;
   }
 
   get details(): ProblemDetails {

@@ -24,12 +24,12 @@ export class SnapshotsController {
     fails: { 403: 'The tenant has too many snapshots.', ...WHEN_BUSY },
   })
   async createSnapshot(
-    @Granted() { tenant }: Grant,
+    @Granted() { tenant, principal }: Grant,
     @Param('cluster') name: string,
     @Query({ schema: waitQuery }) { wait }: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Snapshot> {
-    const { id } = await this.snapshots.order(tenant, await this.clusters.find(tenant, name));
+    const id = await this.snapshots.order(tenant, await this.clusters.find(tenant, name), principal.name);
     reply.header('location', `/v1/tenants/${tenant.name}/snapshots/${id}`);
     return showSnapshot(await this.snapshots.find(tenant, id, wait));
   }
@@ -65,7 +65,12 @@ export class SnapshotsController {
   }
 
   @Delete('snapshots/:id')
-  @Operation({ summary: 'Delete a snapshot', needs: 'admin', status: 204, fails: { 409: 'It is being taken.' } })
+  @Operation({
+    summary: 'Delete a snapshot',
+    needs: 'admin',
+    status: 204,
+    fails: { 409: 'It is being taken, or an operation uses it.' },
+  })
   deleteSnapshot(@Granted() { tenant }: Grant, @Param('id') id: string): Promise<void> {
     return this.snapshots.delete(tenant, id);
   }

@@ -1,33 +1,11 @@
 import { Controller, Get } from '@nestjs/common';
 import { diagnosis, type Diagnosis } from '#libs/contract/diagnosis';
-import { ClusterDirectory } from '#libs/db/cluster-directory';
-import { type ClusterRecord, conditionsOf } from '#libs/domain/cluster';
-import { Database } from '#libs/db/database';
-import { NAMESPACES } from '#libs/kube/resources';
-import { describeError } from '#libs/runtime/errors';
-import { clusterIdIn } from '#libs/domain/names';
-import { IsolationService } from '../clusters/isolation.service.ts';
-import { ControlPlanes } from '../control-planes.ts';
 import { Operation } from '../http/operation.ts';
-import { Problem } from '../http/problem.ts';
-import { Settings } from '../settings.ts';
-
-const GONE_BACK_SHOWN_MS = 86_400_000;
-
-const troublesOf = (record: ClusterRecord): string[] =>
-  Object.values(record.deletedAt ? {} : conditionsOf(record)).flatMap(({ message }) =>
-    message ? `${record.tenant?.name ?? 'pool'}/${record.name}: ${message}` : [],
-  );
+import { DiagnosisService } from './diagnosis.service.ts';
 
 @Controller('v1/diagnosis')
 export class DiagnosisController {
-  constructor(
-    private readonly directory: ClusterDirectory,
-    private readonly controlPlanes: ControlPlanes,
-    private readonly settings: Settings,
-    private readonly database: Database,
-    private readonly isolation: IsolationService,
-  ) {}
+  constructor(private readonly diagnosis: DiagnosisService) {}
 
   @Get()
   @Operation({
@@ -36,34 +14,7 @@ export class DiagnosisController {
     returns: diagnosis,
     fails: { 503: 'The super cluster does not answer.' },
   })
-  async getDiagnosis(): Promise<Diagnosis> {
-    const { client, selector: labelSelector } = this.controlPlanes.system;
-    const [namespaces, workers] = await Promise.all([
-      client.list(NAMESPACES, { labelSelector }),
-      this.controlPlanes.workers(),
-    ]).catch((error: unknown) => {
-      throw new Problem(503, `The super cluster does not answer: ${describeError(error)}.`);
-    });
-    await this.directory.refresh();
-    const names = namespaces.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : metadata.name));
-    return {
-      driver: this.settings.driver,
-      workers,
-      troubles: [...(await this.ownTroubles()), ...this.directory.all().flatMap(troublesOf)],
-      orphans: names.filter((name) => !this.directory.get(clusterIdIn(name) ?? '')),
-    };
-  }
-
-  private async ownTroubles(): Promise<string[]> {
-    const { wentBackAt } = await this.database.prisma.installation.findFirstOrThrow({ select: { wentBackAt: true } });
-    const fault = await this.isolation.fault();
-    return [
-      ...(fault ? [`Only one tenant gets clusters, as NetworkPolicy is not shown to be enforced. ${fault}`] : []),
-      ...(wentBackAt && Date.now() - wentBackAt.getTime() < GONE_BACK_SHOWN_MS
-        ? [
-            `The database was found to be an older copy at ${wentBackAt.toISOString()}. Apply your templates, add-ons, versions and prices again.`,
-          ]
-        : []),
-    ];
+  getDiagnosis(): Promise<Diagnosis> {
+    return this.diagnosis.diagnose();
   }
 }

@@ -59,13 +59,7 @@ export class TemplatesController {
     status: 204,
     fails: { 409: "It has clusters, or is a tenant's default." },
   })
-  async deleteTemplate(
-    @Caller() caller: Principal,
-    @Param('template') name: string,
-    @Preconditions() precondition: Precondition,
-  ): Promise<void> {
-    const row = await this.templates.find(caller, name);
-    precondition(etagOf(row));
-    await this.templates.delete(row);
+  deleteTemplate(@Param('template') name: string, @Preconditions() precondition: Precondition): Promise<void> {
+    return this.templates.delete(name, precondition);
   }
 }

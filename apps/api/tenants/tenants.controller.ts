@@ -12,14 +12,14 @@ import {
   updateTenant,
   type UpdateTenant,
 } from '#libs/contract/tenants';
-import type { Tenant as TenantRow } from '#libs/db/generated/client';
+import type { TenantRecord } from '#libs/domain/tenant';
 import { Applying, type Said } from '../apply/write.ts';
 import { Caller, Granted, type Grant, type Principal } from '../auth/access.ts';
 import { Operation } from '../http/operation.ts';
 import { etagOf, Preconditions, type Precondition } from '../http/preconditions.ts';
 import { showTenant, TenantsService } from './tenants.service.ts';
 
-function answer(row: TenantRow, reply: FastifyReply): Tenant {
+function answer(row: TenantRecord, reply: FastifyReply): Tenant {
   reply.header('etag', etagOf(row));
   return showTenant(row);
 }
@@ -106,7 +106,6 @@ export class TenantsController {
     @Query({ schema: deleteTenantQuery }) { purge }: DeleteTenantQuery,
     @Preconditions() precondition: Precondition,
   ): Promise<void> {
-    precondition(etagOf(grant.tenant));
-    return this.tenants.delete(grant.tenant, purge);
+    return this.tenants.delete(grant.tenant, purge, precondition);
   }
 }

@@ -2,8 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { WithNotices } from '#libs/contract/apply';
 import { minorOf, type ClusterVersion, type PutVersion, type UpdateVersion } from '#libs/contract/versions';
 import { Database } from '#libs/db/database';
-import type { ClusterVersion as VersionRow } from '#libs/db/generated/client';
-import { oneAtATime } from '#libs/db/one-at-a-time';
+import type { VersionRecord } from '#libs/domain/release';
 import { describeError } from '#libs/runtime/errors';
 import { DEFAULT_RELEASE, KUBERNETES_RELEASES } from '#setup/programs';
 import { type Said, settingsToWrite } from '../apply/write.ts';
@@ -14,17 +13,16 @@ const OLDEST = '1.32';
 
 /** Fills an empty catalogue with the releases that come with vcm. After that it is the administrator's. */
 export function seedVersions(database: Database): Promise<void> {
-  return oneAtATime(database, 'versions', async ({ clusterVersion }) => {
-    if ((await clusterVersion.count()) > 0) return;
-    const data = Object.entries(KUBERNETES_RELEASES).map(([name, release]) => {
+  return database.oneAtATime('versions', async ({ versions }) => {
+    if ((await versions.list()).length > 0) return;
+    for (const [name, release] of Object.entries(KUBERNETES_RELEASES)) {
       const isDefault = release === DEFAULT_RELEASE;
-      return { name, release, isDefault, poolSize: Number(isDefault) };
-    });
-    await clusterVersion.createMany({ data });
+      await versions.save({ name, release, isDefault, poolSize: Number(isDefault) });
+    }
   });
 }
 
-export const showVersion = ({ name, release, source, isDefault, poolSize }: VersionRow): ClusterVersion => ({
+export const showVersion = ({ name, release, source, isDefault, poolSize }: VersionRecord): ClusterVersion => ({
   name,
   release,
   source: source ?? undefined,
@@ -32,7 +30,9 @@ export const showVersion = ({ name, release, source, isDefault, poolSize }: Vers
   poolSize,
 });
 
-function requireChangeable(row: VersionRow | null, byResource: boolean): void {
+const noSuchVersion = (name: string): Problem => new Problem(404, `There is no version "${name}".`);
+
+function requireChangeable(row: VersionRecord | null, byResource: boolean): void {
   if (row?.isOwned && !byResource)
     throw new Problem(409, `The ClusterVersion ${row.name} owns this version. Change that.`);
 }
@@ -44,19 +44,19 @@ export class VersionsService {
     private readonly controlPlanes: ControlPlanes,
   ) {}
 
-  list(): Promise<VersionRow[]> {
-    return this.database.prisma.clusterVersion.findMany({ orderBy: { name: 'asc' } });
+  list(): Promise<VersionRecord[]> {
+    return this.database.versions.list();
   }
 
-  async find(name: string): Promise<VersionRow> {
-    const found = await this.database.prisma.clusterVersion.findUnique({ where: { name } });
-    if (!found) throw new Problem(404, `There is no version "${name}".`);
+  async find(name: string): Promise<VersionRecord> {
+    const found = await this.database.versions.find(name);
+    if (!found) throw noSuchVersion(name);
     return found;
   }
 
-  async update(name: string, data: UpdateVersion): Promise<VersionRow> {
+  async update(name: string, { poolSize }: UpdateVersion): Promise<VersionRecord> {
     requireChangeable(await this.find(name), false);
-    return this.database.prisma.clusterVersion.update({ where: { name }, data });
+    return this.database.versions.setPoolSize(name, poolSize);
   }
 
   /** Clusters keep the release that they have until they are upgraded. */
@@ -64,8 +64,8 @@ export class VersionsService {
     name: string,
     request: PutVersion,
     { byResource = false, said }: { byResource?: boolean; said?: Said },
-  ): Promise<WithNotices<{ row: VersionRow; isNew: boolean }>> {
-    const known = await this.database.prisma.clusterVersion.findUnique({ where: { name } });
+  ): Promise<WithNotices<{ row: VersionRecord; isNew: boolean }>> {
+    const known = await this.database.versions.find(name);
     const stored = known && {
       settings: { release: known.release, source: known.source ?? undefined },
       applied: known.applied,
@@ -83,12 +83,11 @@ export class VersionsService {
         `Cannot get its programs: ${describeError(error).slice(-300)}`,
       );
     });
-    return oneAtATime(this.database, 'versions', async ({ clusterVersion }) => {
-      const before = await clusterVersion.findUnique({ where: { name } });
+    return this.database.oneAtATime('versions', async ({ versions }) => {
+      const before = await versions.find(name);
       requireChangeable(before, byResource);
       if (isDefault === false && before?.isDefault && !byResource)
         throw Problem.inField(400, 'isDefault', `${name} is the default version. Make another the default first.`);
-      if (isDefault) await clusterVersion.updateMany({ data: { isDefault: false } });
       const fields = {
         release,
         source: source ?? null,
@@ -98,38 +97,34 @@ export class VersionsService {
         applied,
       };
       return {
-        row: await clusterVersion.upsert({ where: { name }, create: { name, ...fields }, update: fields }),
+        row: await versions.save({ name, ...fields }),
         isNew: !before,
         notices,
       };
     });
   }
 
-  async delete(name: string, byResource = false): Promise<void> {
-    const { cluster, clusterVersion } = this.database.prisma;
-    const row = await this.find(name);
-    requireChangeable(row, byResource);
-    if (row.isDefault) throw new Problem(409, `${name} is the default version. Make another the default first.`);
-    const isTarget = {
-      AND: [
-        { operation: { path: ['target', 'versionName'], equals: name } },
-        { operation: { path: ['state'], equals: 'Running' } },
-      ],
-    };
-    const users = await cluster.count({ where: { OR: [{ versionName: name }, isTarget] } });
-    if (users > 0)
-      throw new Problem(409, `${users} clusters run ${name}. Upgrade or delete them, and set its poolSize to 0.`);
-    if (await this.database.prisma.snapshot.count({ where: { origin: { path: ['versionName'], equals: name } } })) {
-      throw new Problem(
-        409,
-        `There are snapshots of ${name}, which could not be restored without it. Delete them first.`,
-      );
-    }
-    await clusterVersion.deleteMany({ where: { name } });
+  delete(name: string, byResource = false): Promise<void> {
+    return this.database.oneAtATime('versions', async ({ versions, clusters, snapshots }) => {
+      await versions.lock(name);
+      const row = await versions.find(name);
+      if (!row) throw noSuchVersion(name);
+      requireChangeable(row, byResource);
+      if (row.isDefault) throw new Problem(409, `${name} is the default version. Make another the default first.`);
+      const users = await clusters.countUsing(name);
+      if (users > 0)
+        throw new Problem(409, `${users} clusters run ${name}. Upgrade or delete them, and set its poolSize to 0.`);
+      if (await snapshots.countOfVersion(name))
+        throw new Problem(
+          409,
+          `There are snapshots of ${name}, which could not be restored without it. Delete them first.`,
+        );
+      await versions.remove(name);
+    });
   }
 
   /** The version of this name, or without one the default. */
-  async resolve(name: string | undefined): Promise<VersionRow> {
+  async resolve(name: string | undefined): Promise<VersionRecord> {
     const versions = await this.list();
     const found = versions.find((each) => (name === undefined ? each.isDefault : each.name === name));
     if (found) return found;

@@ -1,21 +1,19 @@
 import { Controller, Get, Param } from '@nestjs/common';
 import { eventList, podList, type EventList, type PodList } from '#libs/contract/workloads';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
-import type { ClusterRecord } from '#libs/domain/cluster';
+import { canTakeRequests } from '#libs/domain/lifecycle';
 import type { KubeObject } from '#libs/kube/objects';
 import { EVENTS, PODS, type Resource } from '#libs/kube/resources';
 import { Granted, type Grant } from '../auth/access.ts';
 import { boundedList } from '../bounded-list.ts';
+import { clusterProblem } from '../clusters/cluster-problem.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
 import { WHEN_INSIDE } from '../clusters/failures.ts';
 import { Operation } from '../http/operation.ts';
-import { asProblem, withViewersClient } from '#libs/tenant/client';
+import { withViewersClient } from '#libs/tenant/client';
 import { summarizeEvent, summarizePod } from './summaries.ts';
 
 const MOST_ITEMS = 1000;
-
-const canBeRead = ({ conditions, sleep, deletedAt }: ClusterRecord): boolean =>
-  Boolean(conditions.ControlPlaneReady?.status && !sleep && !deletedAt);
 
 /** A look into a cluster. It is no use of it, so a page that is left open lets it fall asleep. */
 @Controller('v1/tenants/:tenant/clusters/:cluster')
@@ -55,7 +53,7 @@ export class WorkloadsController {
     timeOf: (item: Item) => string,
   ): Promise<{ items: Item[]; truncated?: boolean }> {
     const record = await this.clusters.find(tenant, name);
-    if (!canBeRead(record)) return { items: [] };
+    if (!canTakeRequests(record)) return { items: [] };
     try {
       const { items, isWhole } = await withViewersClient(this.directory, record, (client) =>
         boundedList(client, resource, summarize),
@@ -64,8 +62,9 @@ export class WorkloadsController {
       return { items: items.slice(0, MOST_ITEMS), truncated: !isWhole || items.length > MOST_ITEMS || undefined };
     } catch (error) {
       // It may have fallen asleep meanwhile.
-      if (!canBeRead(await this.clusters.find(tenant, name))) return { items: [] };
-      throw asProblem(error);
+      const now = await this.clusters.find(tenant, name);
+      if (now.sleep || !canTakeRequests(now)) return { items: [] };
+      throw clusterProblem(error);
     }
   }
 }

@@ -50,7 +50,7 @@ async function show(api: ApiClient, type: ResourceType, parts: string[], { outpu
   printItems(type, [item], parts, output);
   const cluster = type === CLUSTERS && output === 'table' && (item as Cluster);
   if (cluster) for (const line of progressOf(cluster)) console.log(line);
-  if (cluster && cluster.operation?.state === 'Failed')
+  if (cluster && cluster.phase !== 'Failed' && cluster.operation?.state === 'Failed')
     console.log(`The last ${cluster.operation.type} failed: ${cellOf(cluster.operation.message)}`);
 }
 

@@ -56,7 +56,7 @@ export function ClusterActions({ cluster }: { cluster: Cluster }): ReactNode {
           </p>
         </Action>
       )}
-      {mayEdit && !owner && phase !== 'Updating' && <Upgrade cluster={cluster} />}
+      {mayEdit && !owner && phase !== 'Updating' && phase !== 'Failed' && <Upgrade cluster={cluster} />}
       {mayEdit && phase === 'Running' && (
         <Action label="Sleep" title={`Put ${name} to sleep?`} run={sleep}>
           <p>Its pods and its control plane stop, and its data is kept. The next call by kubectl wakes it.</p>

@@ -13,6 +13,7 @@ import { Usage } from '../usage/usage.tsx';
 import { ClusterActions } from './actions.tsx';
 import { Events, Namespaces, Pods } from './contents.tsx';
 import { Kubeconfigs } from './kubeconfigs.tsx';
+import { Operations } from './operations.tsx';
 import { Overview } from './overview.tsx';
 import { Progress } from './progress.tsx';
 import { Snapshots } from './snapshots.tsx';
@@ -43,6 +44,7 @@ function ClusterView({ cluster }: { cluster: Cluster }): ReactNode {
           Usage: <Usage tenant={tenant} cluster={name} since={createdAt} />,
           Kubeconfigs: <Kubeconfigs cluster={cluster} />,
           Snapshots: <Snapshots cluster={cluster} />,
+          Operations: <Operations cluster={cluster} />,
         }}
       />
     </>

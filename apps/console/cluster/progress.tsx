@@ -9,7 +9,7 @@ export const OPERATIONS: Record<Operation['type'], string> = {
   rotate: 'Rotation',
 };
 
-const STEPS: Record<Step, string> = {
+export const STEPS: Record<Step, string> = {
   Snapshot: 'taking a snapshot',
   Upgrade: 'starting the new release',
   RollBack: 'rolling back',
@@ -20,6 +20,8 @@ const STEPS: Record<Step, string> = {
   ReplaceKeys: 'replacing keys',
   Start: 'starting the control plane',
   ReissueTokens: 'reissuing tokens',
+  CheckWorkloads: 'checking its workloads',
+  StopControlPlane: 'stopping the control plane',
 };
 
 const Underway = ({ children }: { children: string }): ReactNode => (
@@ -43,6 +45,8 @@ export function Progress({
     const unmet = conditions.filter(({ status }) => status !== 'True').map(({ type }) => type);
     return <Underway>{`Starting: waiting for ${unmet.join(' and ')}.`}</Underway>;
   }
+  if (phase === 'Failed')
+    return <Alert>{`It has no data. Restore a snapshot, or delete it. ${operation?.message ?? ''}`}</Alert>;
   if (operation?.state === 'Failed')
     return <Alert>{`The last ${operation.type} failed. ${operation.message ?? ''}`}</Alert>;
   return phase === 'Running' && sleepObstacle && <div className="notice busy">It stayed awake. {sleepObstacle}</div>;

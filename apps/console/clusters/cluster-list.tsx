@@ -9,7 +9,7 @@ import { Empty, Loaded } from '../ui/states.tsx';
 import { byId, Stacked, Table } from '../ui/table.tsx';
 import { pageOfCluster, pageOfTenant } from './paths.ts';
 
-const PHASES: Phase[] = ['Running', 'Sleeping', 'Pending', 'Updating', 'Deleting'];
+const PHASES: Phase[] = ['Running', 'Sleeping', 'Pending', 'Updating', 'Failed', 'Deleting'];
 
 const collator = new Intl.Collator('en', { numeric: true });
 const inOrder = (a: Cluster, b: Cluster): number =>

@@ -1,10 +1,11 @@
 import { NotReady, type ControlPlane } from '#libs/control-plane/driver';
-import type { ClusterRecord, Readiness } from '#libs/domain/cluster';
-import { setCondition } from '#libs/db/conditions';
+import type { ClusterRecord } from '#libs/domain/cluster';
+import type { Readiness } from '#libs/domain/conditions';
 import { describeError } from '#libs/runtime/errors';
 import { until } from '#libs/runtime/until';
-import type { Context } from '../lifecycle/context.ts';
-import { launch } from './launch.ts';
+import { requireStillOurs } from '../lifecycle/context.ts';
+import type { Context } from './context.ts';
+import { inTurn, launch } from './launch.ts';
 import { tendStorage } from './storage.ts';
 
 // After each round, a cause that only someone else can mend is shown. After the last, any cause is.
@@ -41,10 +42,8 @@ async function bringUp(context: Context, record: ClusterRecord): Promise<Error |
   await tendStorage(context, record, plane);
   // The syncer fills its caches while the API server is still getting ready.
   if (endpoint !== plane.endpoint) await patiently(context, id, plane, () => plane.isServing());
-  if (endpoint !== plane.endpoint || certifiedUntil?.getTime() !== plane.certifiedUntil.getTime()) {
-    const data = { endpoint: plane.endpoint, certifiedUntil: plane.certifiedUntil };
-    await context.database.prisma.cluster.update({ where: { id }, data });
-  }
+  if (endpoint !== plane.endpoint || certifiedUntil?.getTime() !== plane.certifiedUntil.getTime())
+    await context.database.clusterStatus.markLaunched(record, plane.endpoint, plane.certifiedUntil);
   // One that was ready and is not now must say so at once.
   if (!conditions.ControlPlaneReady) await patiently(context, id, plane, () => plane.requireReady().then(() => true));
   return plane.requireReady();
@@ -55,15 +54,10 @@ async function bringUp(context: Context, record: ClusterRecord): Promise<Error |
  * any of them may be cut off and repeated.
  */
 export async function provision(context: Context, record: ClusterRecord): Promise<Error | undefined> {
-  const { database, driver, starts, shares, signal } = context;
-  const show = (readiness: Readiness): Promise<void> => setCondition(database, record, 'ControlPlaneReady', readiness);
-  const attempt = (): ReturnType<typeof bringUp> => {
-    signal.throwIfAborted();
-    return bringUp(context, record);
-  };
-  const warning = await (driver.isRunning(record.id) ? attempt() : starts(attempt)).catch(async (error: unknown) => {
-    signal.throwIfAborted();
-    shares.requireLease();
+  const show = (readiness: Readiness<'ControlPlaneReady'>): Promise<void> =>
+    context.database.clusterStatus.setCondition(record, 'ControlPlaneReady', readiness);
+  const warning = await inTurn(context, record.id, () => bringUp(context, record)).catch(async (error: unknown) => {
+    requireStillOurs(context);
     await show({
       status: false,
       reason: error instanceof NotReady ? error.reason : 'Starting',

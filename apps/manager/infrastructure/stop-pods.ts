@@ -1,20 +1,15 @@
-import { isAsleep, type ClusterRecord, type SleepOrder } from '#libs/domain/cluster';
-import { setCondition } from '#libs/db/conditions';
-import { wake } from '#libs/db/sleep';
+import type { ClusterRecord } from '#libs/domain/cluster';
 import type { Pod } from '#libs/kube/objects';
 import { ENDPOINT_SLICES, PODS } from '#libs/kube/resources';
 import { originOf } from '#libs/translate/metadata';
 import { clusterIdIn } from '#libs/domain/names';
 import { ownerSelector } from '#libs/domain/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
-import { obstacleToSleep } from '#libs/tenant/sleep-obstacles';
-import { ownerOf, type Context } from '../lifecycle/context.ts';
-import { provision } from './provision.ts';
+import { ownerOf, type Context } from './context.ts';
 
 const LONGEST_GRACE_SECONDS = 60;
 // A pod that outstays its grace period by this much is on a dead node, or held by a finalizer.
 const STUCK_AFTER_MS = 30_000;
-const LOOK_AGAIN_MS = 1000;
 
 const isCalledOff = ({ directory }: Context, { id, epoch }: ClusterRecord): boolean =>
   directory.get(id)?.epoch !== epoch;
@@ -42,7 +37,7 @@ export async function stopPods(context: Context, record: ClusterRecord): Promise
     ({ metadata }) => (metadata.deletionGracePeriodSeconds ?? Infinity) > LONGEST_GRACE_SECONDS,
   );
   if (running.length > 0) {
-    await database.prisma.cluster.updateMany({ where: { id: record.id }, data: { podsStoppedAt: new Date() } });
+    await database.clusterStatus.markPodsStopped(record);
     await withdrawEndpoints(context, labelSelector);
   }
   for (const { metadata, spec } of running) {
@@ -51,23 +46,4 @@ export async function stopPods(context: Context, record: ClusterRecord): Promise
     await host.delete(PODS, metadata, { gracePeriodSeconds });
   }
   return copies.length === 0;
-}
-
-/** The control plane goes last, so that pods have their DNS and API server while they shut down. */
-export async function fallAsleep(context: Context, record: ClusterRecord, order: SleepOrder): Promise<void> {
-  const { database, directory, driver } = context;
-  if (isAsleep(record)) return;
-  // Only a cluster that is up can say what would be lost. Each of these steps changes its record, and brings us back.
-  if (!(order.stopWorkloads && order.force)) {
-    await provision(context, record);
-    if (!record.endpoint || !record.conditions.ControlPlaneReady?.status) return;
-  }
-  // Until then, the syncer would replace the pods that we stop.
-  if (record.conditions.SyncerReady?.reason !== 'Stopped') return;
-  const obstacle = await obstacleToSleep(directory, record, order);
-  if (obstacle) return wake(database, record, obstacle);
-  if (order.stopWorkloads && !(await stopPods(context, record))) return context.revisit(record.id, LOOK_AGAIN_MS);
-  if (isCalledOff(context, record)) return;
-  await driver.stop(record.id);
-  await setCondition(database, record, 'ControlPlaneReady', { status: false, reason: 'Asleep' });
 }

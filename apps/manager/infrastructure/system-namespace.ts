@@ -6,7 +6,7 @@ import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
 import { isOwnedBy, ownerLabels } from '#libs/domain/ownership';
 import type { SystemService } from '#libs/translate/service';
 import { claimAnnotations } from './claims.ts';
-import { ownerOf, type Context } from '../lifecycle/context.ts';
+import { ownerOf, type Context } from './context.ts';
 import { serviceCidrOf } from './service-cidr.ts';
 
 async function ensureNamespace(context: Context, record: ClusterRecord): Promise<Namespace> {

@@ -1,52 +1,41 @@
-import type { LimitFunction } from 'p-limit';
-import { Counter, type Registry } from 'prom-client';
-import type { Driver } from '#libs/control-plane/driver';
-import type { SystemObjects } from '#libs/control-plane/system-objects';
 import type { AuditTrail } from '#libs/db/audit-trail';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import type { ClusterRecord } from '#libs/domain/cluster';
 import type { Database } from '#libs/db/database';
-import type { PendingSnapshots } from '#libs/db/snapshots';
-import type { KubeClient } from '#libs/kube/client';
+import type { SnapshotReason } from '#libs/domain/snapshot';
 import type { Shares } from '#libs/leases/shares';
+import type { Clock } from '#libs/runtime/clock';
 import type { Logger } from '#libs/runtime/logger';
-import type { SnapshotStores } from '#libs/snapshot/stores/open';
-import type { Owner } from '#libs/domain/ownership';
-import { Checkpoints } from '#libs/recovery/checkpoints';
-import { LeftVolumes } from '#libs/tenant/left-volumes';
+import type { Infrastructure } from './infrastructure.ts';
+import type { Slots } from './slots.ts';
 
-export interface ReconcilerOptions {
+/** What every part of the manager works with. */
+export interface ManagerContext {
   database: Database;
   directory: ClusterDirectory;
-  driver: Driver;
-  /** The super cluster. */
-  host: KubeClient;
-  system: SystemObjects;
-  /** Keys are the ids of clusters. */
+  /** Its keys are the ids of clusters, and the names of periodic tasks. */
   shares: Shares;
-  stores: SnapshotStores;
-  pendingSnapshots: PendingSnapshots;
-  checkpoints: Checkpoints;
-  leftVolumes: LeftVolumes;
-  /** The life of the certificates that control planes keep in files. */
-  certificateMs: number;
-  audit: AuditTrail;
-  registry: Registry;
+  clock: Clock;
+  /** Has a cluster reconciled again. Any change of its record does so too. */
+  revisit: (id: string, afterMs?: number) => void;
+  /** Aborted when the manager stops. */
+  signal: AbortSignal;
   log: Logger;
 }
 
-/** What the steps work with. */
-export interface Context extends ReconcilerOptions {
-  /** Has a cluster reconciled again. */
-  revisit: (id: string, afterMs?: number) => void;
-  /** Lets only so many starts be under way at a time. */
-  starts: LimitFunction;
-  metrics: { etcdFullness: Map<string, number>; snapshotFailures: Counter };
-  /** Aborted when the reconciler stops. */
-  signal: AbortSignal;
+/** What the lifecycle and the steps of operations work with. */
+export interface Context extends ManagerContext {
+  infrastructure: Infrastructure;
+  audit: Pick<AuditTrail, 'record'>;
+  /** For the snapshots of sleeping clusters, each of which starts an etcd. */
+  snapshotSlots: Slots;
+  onSnapshotFailure: (reason: SnapshotReason) => void;
 }
 
-export const ownerOf = ({ database }: Context, { id }: ClusterRecord): Owner => ({
-  installationId: database.installation.id,
-  clusterId: id,
-});
+/** Who asks, when a schedule or a time limit does. */
+export const VCM = { by: 'vcm' };
+
+/** To be called after work that took time, and before its outcome is recorded. */
+export function requireStillOurs({ signal, shares }: ManagerContext): void {
+  signal.throwIfAborted();
+  shares.requireLease();
+}

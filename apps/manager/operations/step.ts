@@ -1,26 +1,29 @@
-import type { Step } from '#libs/contract/operations';
+import type { ClusterChange } from '#libs/db/repositories/clusters/operations';
 import type { ClusterRecord } from '#libs/domain/cluster';
-import type { Prisma } from '#libs/db/generated/client';
-import type { OperationRecord } from '#libs/domain/operation';
+import type { OperationProgress, OperationRecord } from '#libs/domain/operation';
 import type { Context } from '../lifecycle/context.ts';
 
-/** Where an operation goes next. All of it is recorded at once. */
-export interface Outcome {
-  next: Step | 'done';
-  operation?: Partial<OperationRecord>;
-  cluster?: Prisma.ClusterUncheckedUpdateManyInput;
+/** What a step has done. All of it is recorded at once. */
+export interface Effects {
+  cluster?: ClusterChange;
+  progress?: OperationProgress;
+  safetySnapshotId?: string;
 }
 
-/** It may be cut off and repeated. It resolves to nothing while it waits for someone else, and is retried if it throws. */
-export type StepWork = (context: Context, record: ClusterRecord, operation: OperationRecord) => Promise<Outcome | void>;
+export type StepResult =
+  /** The operation goes on to its next step. If there is none it ends, with the `note` as its message. */
+  | ({ outcome: 'done'; note?: string } & Effects)
+  /** The step runs again when the cluster changes, and at the latest after `forMs`. */
+  | { outcome: 'wait'; forMs?: number }
+  /** The cause is shown, and the step runs again after a pause. Throwing means the same. */
+  | { outcome: 'retry'; cause: unknown }
+  /** For good: the operation ends, and frees what it held. */
+  | ({ outcome: 'failed'; message: string } & Effects);
 
-export const fail = (failure: string, cluster?: Outcome['cluster']): Outcome => ({
-  next: 'done',
-  operation: { failure },
-  cluster,
-});
+/** It may be cut off at any point, and is then repeated. */
+export type StepWork = (context: Context, record: ClusterRecord, operation: OperationRecord) => Promise<StepResult>;
 
-/** Has the syncer start afresh, while the API server goes on. */
-export function resync({ conditions: { SyncerReady: _stale, ...conditions } }: ClusterRecord): Outcome['cluster'] {
-  return { conditions, epoch: { increment: 1 } };
-}
+export const done = (effects: Effects & { note?: string } = {}): StepResult => ({ outcome: 'done', ...effects });
+export const wait = (forMs?: number): StepResult => ({ outcome: 'wait', forMs });
+export const retry = (cause: unknown): StepResult => ({ outcome: 'retry', cause });
+export const failed = (message: string, effects?: Effects): StepResult => ({ outcome: 'failed', message, ...effects });

@@ -1,22 +1,28 @@
 import { nextTime } from '#libs/contract/schedule';
-import { isAsleep, phaseOf, snapshotPolicyOf, type ClusterRecord } from '#libs/domain/cluster';
-import { newSnapshot } from '#libs/db/snapshots';
-import type { Context } from '../lifecycle/context.ts';
+import { snapshotPolicyOf, type ClusterRecord } from '#libs/domain/cluster';
+import { accepts, stateOf } from '#libs/domain/lifecycle';
+import { ignoreRefusal } from '#libs/domain/refusal';
+import { VCM, type Context } from '../lifecycle/context.ts';
 
-/** Orders one snapshot for however many times of the schedule have passed. A sleeping cluster needs only one. */
-export async function followSnapshotPolicy({ database, revisit }: Context, record: ClusterRecord): Promise<void> {
-  const { id, snapshotCheckedAt, conditions } = record;
+/** A sleeping cluster needs only one. */
+async function isUnchangedSinceLast({ database }: Context, record: ClusterRecord): Promise<boolean> {
+  if (stateOf(record) !== 'Asleep') return false;
+  const asleepSince = new Date(record.conditions.ControlPlaneReady?.since ?? 0);
+  const earlier = await database.snapshots.ofCluster(record.id, 'schedule');
+  return earlier.some(({ state, createdAt }) => state === 'Ready' && createdAt > asleepSince);
+}
+
+/** Orders one snapshot for however many times of the schedule have passed. Resolves to whether any had. */
+export async function followSnapshotPolicy(context: Context, record: ClusterRecord): Promise<boolean> {
+  const { database, clock, revisit } = context;
   const policy = snapshotPolicyOf(record);
-  const due = policy && nextTime(policy.schedule, policy.timeZone, snapshotCheckedAt);
-  if (!due) return;
-  if (due.getTime() > Date.now()) return revisit(id, due.getTime() - Date.now());
-  if (phaseOf(record) === 'Pending' && !record.endpoint) return;
-  await database.prisma.$transaction(async ({ cluster, snapshot }) => {
-    const createdAt = { gt: new Date(conditions.ControlPlaneReady?.since ?? 0) };
-    const hasOne =
-      isAsleep(record) &&
-      (await snapshot.count({ where: { clusterId: id, reason: 'schedule', state: 'Ready', createdAt } }));
-    if (!hasOne) await snapshot.createMany({ data: newSnapshot(record, 'schedule') });
-    await cluster.update({ where: { id }, data: { snapshotCheckedAt: new Date() } });
-  });
+  const due = policy && nextTime(policy.schedule, policy.timeZone, record.snapshotCheckedAt);
+  if (!due || !accepts(record, 'snapshot') || record.operations.some(({ kind }) => kind === 'snapshot')) return false;
+  if (due.getTime() > clock.now()) {
+    revisit(record.id, due.getTime() - clock.now());
+    return false;
+  }
+  if (await isUnchangedSinceLast(context, record)) await database.clusterStatus.markScheduledSnapshotSkipped(record);
+  else await database.clusterRequests.requestSnapshot(record.id, VCM, 'schedule').catch(ignoreRefusal);
+  return true;
 }

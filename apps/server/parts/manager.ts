@@ -1,114 +1,60 @@
-import { setEnvironmentKey } from '../first-key.ts';
-import { Checkpoints } from '#libs/recovery/checkpoints';
-import { RecordStore } from '#libs/recovery/record-store';
-import { startManager } from '../old-start-manager.ts';
-import { KubernetesDriver } from '#libs/control-plane/kubernetes/driver';
-import type { KubernetesSettings } from '#libs/control-plane/kubernetes/settings';
+import { startGitOps } from '#apps/api/gitops/start-gitops';
+import type { OidcSettings } from '#apps/api/settings';
+import { startApi } from '#apps/api/start-api';
+import { seedVersions } from '#apps/api/versions/versions.service';
+import { layoutOf } from '#apps/cli/local-instance';
+import { startManager } from '#apps/manager/start-manager';
+import type { RunningSyncer } from '#apps/syncer/start-syncer';
 import { SystemObjects } from '#libs/control-plane/system-objects';
 import { KubeClient } from '#libs/kube/client';
-import { CONFIG_MAPS, LEASES, SERVICES } from '#libs/kube/resources';
-import { liveWorkersIn } from '#libs/leases/leased-shares';
-import { issueCertificate, type KeyPair } from '#libs/pki/certificates';
-import { UserError } from '#libs/runtime/errors';
-import { hostIn } from '#libs/runtime/hosts';
-import { SnapshotStores } from '#libs/snapshot/stores/open';
-import { identityIn, oidcOf, readPodSettings } from '../common.ts';
-import { readPolicy } from '../settings/policy-file.ts';
-import { DRAIN, gatewayUrlOf, leaseOf, prepareToShare, type Replica } from '../serve/replica.ts';
+import { Checkpoints } from '#libs/recovery/checkpoints';
+import { RecordStore } from '#libs/recovery/record-store';
+import { LOCAL, SnapshotStores } from '#libs/snapshot/stores/open';
+import { LeftVolumes } from '#libs/tenant/left-volumes';
+import type { ServerOptions } from '../settings/flags.ts';
+import type { Common } from './common.ts';
+import type { ManagerPlan, Plan } from './plan.ts';
 
-async function agentAddress({ options: { namespace, release } }: Replica, reader: KubeClient): Promise<string> {
-  const name = `${release}-agent`;
-  const address = (await reader.get(SERVICES, { namespace, name }))?.spec.clusterIP;
-  if (!address)
-    throw new UserError(`There is no Service ${namespace}/${name}, by which control planes reach the syncers.`);
-  return address;
+function oidcOf({ oidcIssuer: issuer, oidcClientId: clientId, ...options }: ServerOptions): OidcSettings | undefined {
+  const claims = { usernameClaim: options.oidcUsernameClaim, groupsClaim: options.oidcGroupsClaim };
+  return issuer && clientId ? { issuer, clientId, ...claims } : undefined;
 }
 
-async function driverSettings(replica: Replica, reader: KubeClient): Promise<KubernetesSettings> {
-  const { options, common } = replica;
-  const { namespace, release, agentPort: port, dnsUpstreams } = options;
-  const agent = {
-    address: await agentAddress(replica, reader),
-    port,
-    authority: common.database.installation.keys.agentCa,
-  };
-  // The Service may be made anew, at another address.
-  const follow = (): void =>
-    void agentAddress(replica, reader).then(
-      (address) => (agent.address = address),
-      () => undefined,
-    );
-  setInterval(follow, 10_000).unref();
-  return {
-    pods: await readPodSettings(options),
-    etcdSize: (await readPolicy(options.policy)).etcdSize,
-    agent,
-    home: { namespace, labels: { 'app.kubernetes.io/instance': release } },
-    dnsUpstreams,
-  };
-}
-
-/** Signed by the gateway's CA, which clients find in a ConfigMap. */
-async function ownIdentity({ options, common }: Replica, client: KubeClient): Promise<() => Promise<KeyPair>> {
-  const { namespace, release, apiUrl = gatewayUrlOf(options) } = options;
-  const { gatewayCa } = common.database.installation.keys;
-  const hosts = [hostIn(apiUrl), `${release}-api.${namespace}.svc`, 'localhost', '127.0.0.1'];
-  const identity = await issueCertificate(gatewayCa, { commonName: 'vcm-manager', hosts });
-  await client.apply(CONFIG_MAPS, {
-    metadata: { namespace, name: `${release}-ca` },
-    data: { 'ca.crt': gatewayCa.cert },
-  });
-  return async () => identity;
-}
-
-export async function start(replica: Replica): Promise<void> {
-  const { options, common, cleanUp } = replica;
-  const { database } = common;
-  const gatewayUrl = gatewayUrlOf(options);
-  const { connection, shares } = await prepareToShare(replica, 'manager');
-  const connect = (guard?: () => void): KubeClient =>
-    cleanUp.adopt(new KubeClient(connection, guard), (opened) => opened.close());
-  const [plain, host] = [connect(), connect(() => shares.requireLease())];
-  const settings = await driverSettings(replica, plain);
+/** Brings the database up to date, before any part acts on it. Resolves to what starts the manager and the REST API. */
+export async function prepareManager(
+  plan: ManagerPlan & Pick<Plan, 'needsIsolationProbe' | 'drain'>,
+  options: ServerOptions,
+  common: Common,
+  cleanUp: AsyncDisposableStack,
+): Promise<(syncer?: RunningSyncer) => Promise<void>> {
+  const { database, directory, log } = common;
+  const { shares, dataDir, gatewayUrl, needsIsolationProbe, identity, drain, workers } = plan;
+  const connect = (guard?: () => void): KubeClient => cleanUp.use(new KubeClient(plan.superConnection, guard));
+  const [unguarded, host] = [connect(), connect(() => shares.requireLease())];
   const checkpoints = cleanUp.use(
-    await Checkpoints.open(database, new RecordStore(plain, database, options.namespace), common.log),
+    await Checkpoints.open(database, new RecordStore(unguarded, database, plan.namespace), log),
   );
-  if (process.env.VCM_ADMIN_TOKEN) await setEnvironmentKey(database, process.env.VCM_ADMIN_TOKEN, common.log);
+  await plan.ensureAdministrator();
+  await seedVersions(database);
+  // Control planes that are our child processes ended with the last run, whatever their records say.
+  if (plan.driver === 'process') await database.clusterStatus.forgetLaunches();
+  await directory.catchUp();
 
-  const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
-  const driver = new KubernetesDriver(system, settings);
-  const workersOf = async (role: 'manager' | 'syncer'): Promise<string[]> =>
-    liveWorkersIn(await plain.get(LEASES, leaseOf(replica, role)));
-  const workers = async (): Promise<Record<string, string[]>> => ({
-    manager: await workersOf('manager'),
-    syncer: await workersOf('syncer'),
-  });
-  const identity = identityIn(options.tlsDir) ?? (await ownIdentity(replica, plain));
-  cleanUp.use(
-    await startManager({
-      ...common,
-      driver,
-      host,
-      system,
-      shares,
-      workers,
-      checkpoints,
-      stores: new SnapshotStores(options.snapshotStore ?? 'database', database),
-      certificateMs: options.certificateSeconds * 1000,
-      gitOpsInstaller: options.gitops ? plain : undefined,
-      api: {
-        settings: {
-          gatewayUrl,
-          driver: 'kubernetes',
-          oidc: oidcOf(options),
-          needsIsolationProbe: !options.allowOpenNetwork,
-        },
-        host: options.host,
-        port: options.port,
-        identity,
-        drain: DRAIN,
-      },
-    }),
-  );
-  cleanUp.use(shares).join();
+  return async (syncer) => {
+    const system = cleanUp.adopt(new SystemObjects(host, database.installation.id), (objects) => objects.close());
+    const driver = await plan.openDriver(system, syncer);
+    const store = options.snapshotStore ?? (dataDir ? LOCAL : 'database');
+    const stores = new SnapshotStores(store, database, dataDir && layoutOf(dataDir).snapshots);
+    const shared = { ...common, stores, checkpoints, leftVolumes: cleanUp.use(new LeftVolumes(host)) };
+    const { auditDays, certificateSeconds } = options;
+    cleanUp.use(
+      startManager({ ...shared, shares, driver, host, system, auditDays, certificateMs: certificateSeconds * 1000 }),
+    );
+    const settings = { gatewayUrl, driver: plan.driver, oidc: oidcOf(options), needsIsolationProbe };
+    const listener = { host: options.host, port: options.port, identity, drain };
+    const { app } = cleanUp.use(
+      await startApi({ ...shared, ...listener, settings, dataDir, controlPlanes: { driver, system, workers } }),
+    );
+    if (plan.followsCustomResources) cleanUp.use(await startGitOps(app, { host, installer: unguarded, shares, log }));
+  };
 }

@@ -4,10 +4,10 @@ import type { ConnectionSource } from '#libs/kube/connection';
 import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
 import type { ObjectRef } from '#libs/kube/objects';
 import { LeasedShares } from '#libs/leases/leased-shares';
-import type { Drain } from '#libs/runtime/drain';
 import { UserError } from '#libs/runtime/errors';
 import type { ServeOptions } from './command.ts';
-import { requireOwnClusters, type Common } from '../common.ts';
+import { requireOwnClusters } from '../installation.ts';
+import type { Common } from '../parts/common.ts';
 
 /** One process of `vcm serve`. */
 export interface Replica {
@@ -15,9 +15,6 @@ export interface Replica {
   common: Common;
   cleanUp: AsyncDisposableStack;
 }
-
-// Within the 30 seconds that a pod has to stop.
-export const DRAIN: Drain = { noticeMs: 3000, graceMs: 22_000 };
 
 export function gatewayUrlOf({ gatewayUrl }: ServeOptions): string {
   if (!gatewayUrl) throw new UserError('Give --gateway-url: the address at which kubectl reaches the gateway.');
@@ -34,14 +31,15 @@ export async function prepareToShare(
   replica: Replica,
   role: 'manager' | 'syncer',
   address?: string,
-): Promise<{ connection: ConnectionSource; shares: LeasedShares }> {
+): Promise<{ superConnection: ConnectionSource; client: KubeClient; shares: LeasedShares }> {
   const { options, common, cleanUp } = replica;
   const connection = await kubeconfigConnection(options.superKubeconfig);
-  const client = cleanUp.adopt(new KubeClient(connection), (opened) => opened.close());
+  const client = cleanUp.use(new KubeClient(connection));
   await requireOwnClusters(common.database, client, 'kubernetes');
   const name = `${hostname()}:${options.metricsPort}`;
   return {
-    connection,
+    superConnection: connection,
+    client,
     shares: new LeasedShares({ client, lease: leaseOf(replica, role), name, address, log: common.log }),
   };
 }

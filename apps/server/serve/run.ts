@@ -5,16 +5,10 @@ import { UserError } from '#libs/runtime/errors';
 import { closerOf, listen } from '#libs/runtime/listen';
 import type { Role, ServeOptions } from './command.ts';
 import { checkedMasterKey, checkOptions } from '../settings/checks.ts';
-import { openCommon } from '../common.ts';
-import type { Replica } from './replica.ts';
+import { openCommon } from '../parts/common.ts';
+import { startParts } from '../parts/start-parts.ts';
+import { planForRole } from './plan.ts';
 import { runUntilStopped } from '../run-until-stopped.ts';
-
-// Each replica loads the code of its own role alone.
-const ROLES: Record<Role, () => Promise<{ start: (replica: Replica) => Promise<void> }>> = {
-  manager: () => import('../parts/manager.ts'),
-  syncer: () => import('../parts/syncer.ts'),
-  gateway: () => import('../parts/gateway.ts'),
-};
 
 function required(name: string): string {
   const value = process.env[name];
@@ -45,11 +39,13 @@ export function serve(role: Role, options: ServeOptions): Promise<never> {
     checkOptions(options);
     const masterKey = checkedMasterKey(required('VCM_ENCRYPTION_KEY'));
     const database = cleanUp.use(await openDatabase(required('DATABASE_URL'), masterKey, log));
-    const common = await openCommon(database, options, log, cleanUp);
+    const common = await openCommon(database, log, cleanUp);
     let isReady = false;
     // Before the role joins its fellows: holding this port is what makes its name its own.
     cleanUp.defer(await serveStatus(options, common.registry, () => isReady));
-    await (await ROLES[role]()).start({ options, common, cleanUp });
+    const plan = await planForRole(role, { options, common, cleanUp });
+    await startParts(plan, options, common, cleanUp);
+    cleanUp.use(plan.shares)?.join();
     isReady = true;
     log.info(`The ${role} is up`);
     await stop;

@@ -1,4 +1,5 @@
 import { lookup } from 'node:dns/promises';
+import { podSettings, type PodSettings } from '#libs/control-plane/kubernetes/pod-settings';
 import type { AddressBlock } from '#libs/embedded/address-block';
 import { hostIn } from '#libs/runtime/hosts';
 import { cidrOf } from '#libs/domain/addresses';
@@ -6,6 +7,9 @@ import { policy as policySchema, type Policy } from '#libs/domain/policy';
 import { readSettings } from './settings-file.ts';
 
 export const readPolicy = (file: string | undefined): Promise<Policy> => readSettings('the policy', policySchema, file);
+
+export const readPodSettings = (file: string | undefined): Promise<PodSettings> =>
+  readSettings('the settings of control planes', podSettings, file);
 
 async function cidrsOfServer(url: string): Promise<string[]> {
   const host = hostIn(url);

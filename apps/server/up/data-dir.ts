@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, open, type FileHandle } from 'node:fs/promises';
-import { isKnownKey, setEnvironmentKey, setFirstKey } from '../first-key.ts';
+import { isKnownKey, setEnvironmentKey } from '../first-key.ts';
 import type { Database } from '#libs/db/database';
-import { requireNoClusters } from '#libs/db/installation';
+import { requireNoClusters } from '../installation.ts';
 import { newToken } from '#libs/domain/tokens';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { writePrivateFile } from '#libs/runtime/files';
@@ -40,13 +40,14 @@ export async function masterKeyFor(dataDir: string): Promise<string> {
 }
 
 /** The records in the database and the etcds in the data directory are two halves of one whole. */
-export async function requireSameInstallation(dataDir: string, { installation, prisma }: Database): Promise<void> {
+export async function requireSameInstallation(dataDir: string, database: Database): Promise<void> {
+  const { installation } = database;
   const path = layoutOf(dataDir).installation;
   const saved = await readValue(path);
   if (saved === installation.id) return;
   if (saved) throw new UserError(`The data directory ${dataDir} belongs to another database. Check DATABASE_URL.`);
   await requireNoClusters(
-    prisma,
+    database,
     "The database's clusters are stored in another data directory. Name it with --data-dir.",
   );
   await writePrivateFile(path, `${installation.id}\n`);
@@ -57,7 +58,7 @@ export async function ensureAdministrator(dataDir: string, database: Database, l
   if (given) return setEnvironmentKey(database, given, log);
   const saved = await readValue(layoutOf(dataDir).token);
   if (saved && (await isKnownKey(database, saved))) return;
-  const { token } = newToken('vcmk');
+  const { token, hash } = newToken('vcmk');
   await writePrivateFile(layoutOf(dataDir).token, `${token}\n`);
-  await setFirstKey(database, 'saved', token);
+  await database.keys.setFirstKey('saved', hash);
 }

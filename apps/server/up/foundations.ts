@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { PodSettings } from '#libs/control-plane/kubernetes/pod-settings';
 import { openDatabase, type Database } from '#libs/db/database';
-import { requireSameSuperCluster } from '#libs/db/installation';
+import { KubeClient } from '#libs/kube/client';
+import { requireOwnClusters, requireSameSuperCluster } from '../installation.ts';
 import type { AddressBlock } from '#libs/embedded/address-block';
 import { HELPER_IMAGE } from '#libs/embedded/node/images';
 import { NO_NODE } from '#libs/embedded/no-node';
@@ -16,8 +17,7 @@ import type { Policy } from '#libs/domain/policy';
 import type { UpOptions } from './command.ts';
 import { layoutOf } from '#apps/cli/local-instance';
 import { lockDataDir, masterKeyFor, requireSameInstallation } from './data-dir.ts';
-import { readPolicy, withSurroundings } from '../settings/policy-file.ts';
-import { readPodSettings } from '../common.ts';
+import { readPodSettings, readPolicy, withSurroundings } from '../settings/policy-file.ts';
 import { preflight, type SuperCluster } from './preflight.ts';
 
 /** What the product's own services stand on. */
@@ -91,12 +91,12 @@ export async function startFoundations(
   const isNew = !existsSync(dataDir);
   if (!isNew) cleanUp.use(await lockDataDir(dataDir));
   const policy = await readPolicy(options.policy);
-  const pods = await readPodSettings(options);
+  const pods = await readPodSettings(options.controlPlane);
   const external = await preflight(options);
   if (isNew) cleanUp.use(await lockDataDir(dataDir));
   const database = await startDatabase(dataDir, log, cleanUp);
   // Before a new embedded one is built for nothing.
-  if (!external && !existsSync(layoutOf(dataDir).superCluster)) await requireSameSuperCluster(database.prisma, null);
+  if (!external && !existsSync(layoutOf(dataDir).superCluster)) await requireSameSuperCluster(database, null);
   const machineShare = await startMachineShare(dataDir, log, cleanUp);
   const superCluster = external
     ? {
@@ -105,6 +105,8 @@ export async function startFoundations(
         description: (await external.connection()).server,
       }
     : await startEmbedded(dataDir, machineShare, log, cleanUp);
+  await using client = new KubeClient(superCluster.connection);
+  await requireOwnClusters(database, client, options.driver);
   const servers = [(await superCluster.connection()).server, process.env.DATABASE_URL ?? ''];
   const bounded = external ? policy : withDefaultLimits(policy, machineShare);
   return {

@@ -1,6 +1,6 @@
 import { addAmounts, type Amounts, type BudgetItem, showAmount } from '#libs/contract/budgets';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
-import { budgetOf, quotaOf } from '#libs/domain/cluster';
+import { budgetOf, quotaOf } from '#libs/domain/budget';
 import type { Volume } from '#libs/kube/objects';
 import { SYSTEM_CLOCK, type Clock } from '#libs/runtime/clock';
 import { Refusal } from '#libs/translate/refusal';

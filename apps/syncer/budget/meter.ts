@@ -1,10 +1,10 @@
 import { BatchedWriter } from '#libs/db/postgres/batched-writer';
 import type { Database } from '#libs/db/database';
-import { writeReadings } from '#libs/db/usage';
+import type { Reading } from '#libs/domain/reading';
 import type { KubeObject } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';
 import type { Logger } from '#libs/runtime/logger';
-import { claimReading, podReading, type Reading, volumeReading } from '#libs/translate/metering';
+import { claimReading, podReading, volumeReading } from '#libs/translate/metering';
 import type { SuperCluster } from '../engine/super-cluster.ts';
 import { CLAIMS, POD_COPIES, REAL_VOLUMES } from '../engine/watches.ts';
 
@@ -64,21 +64,17 @@ export class Meter implements AsyncDisposable {
 
   private async write(uids: string[]): Promise<void> {
     const readings = uids.flatMap((uid) => this.unwritten.get(uid) ?? []);
-    await writeReadings(this.database, readings);
+    await this.database.usage.writeReadings(readings);
     for (const reading of readings) if (this.unwritten.get(reading.uid) === reading) this.unwritten.delete(reading.uid);
     if (uids.includes(CATCH_UP)) await this.compareAll();
   }
 
   private async compareAll(): Promise<void> {
-    const { usage } = this.database.prisma;
-    const open = await usage.findMany({
-      where: { to: null, awake: 0 },
-      select: { id: true, uid: true, clusterId: true },
-    });
+    const open = await this.database.usage.openPeriods();
     const present = (await Promise.all(this.sources.map((source) => source()))).flat();
     const known = new Set([...present.map(({ uid }) => uid), ...this.unwritten.keys()]);
     const gone = open.filter(({ uid, clusterId }) => !known.has(uid) && this.holds(clusterId));
     for (const reading of present) if (!this.unwritten.has(reading.uid)) this.note(reading);
-    await usage.updateMany({ where: { id: { in: gone.map(({ id }) => id) }, to: null }, data: { to: new Date() } });
+    await this.database.usage.endPeriods(gone.map(({ id }) => id));
   }
 }

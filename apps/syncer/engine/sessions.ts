@@ -1,8 +1,8 @@
 import { minorOf } from '#libs/contract/versions';
 import { adminConnection } from '#libs/control-plane/access';
-import type { ClusterRecord, Readiness } from '#libs/domain/cluster';
-import { setCondition } from '#libs/db/conditions';
-import { isHalted } from '#libs/domain/operation';
+import type { ClusterRecord } from '#libs/domain/cluster';
+import type { Readiness } from '#libs/domain/conditions';
+import { isToBeSynced } from '#libs/domain/lifecycle';
 import { KubeClient } from '#libs/kube/client';
 import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
@@ -14,18 +14,18 @@ import { KINDS } from '../kinds/index.ts';
 import { ClusterSession } from './cluster-session.ts';
 import type { Session, Syncer } from './session.ts';
 
+type SyncerReadiness = Readiness<'SyncerReady'>;
+
 interface Launch {
   basis: string;
   session: ClusterSession;
-  readiness?: Readiness;
+  readiness?: SyncerReadiness;
   /** The outage that has been told of. Told twice, it would contradict a worker that can reach the super cluster. */
-  outage?: Readiness;
+  outage?: SyncerReadiness;
 }
 
-const STOPPED: Readiness = { status: false, reason: 'Stopped' };
+const STOPPED: SyncerReadiness = { status: false, reason: 'Stopped' };
 const HEALTH_CHECK_MS = 2000;
-
-const isWanted = (record: ClusterRecord): boolean => !record.deletedAt && !record.sleep && !isHalted(record);
 
 /** What a session is made from. When any of it changes, the session is made anew. */
 const basisOf = (
@@ -52,7 +52,7 @@ export class Sessions {
   private readonly stopListening: () => void;
   private readonly healthCheck = setInterval(() => this.checkSuperCluster(), HEALTH_CHECK_MS).unref();
   private failedChecks = 0;
-  private outage: Readiness | undefined;
+  private outage: SyncerReadiness | undefined;
 
   constructor(
     private readonly syncer: Syncer,
@@ -89,7 +89,7 @@ export class Sessions {
 
   isWanted(clusterId: string): boolean {
     const record = this.syncer.directory.get(clusterId);
-    return record !== undefined && isWanted(record);
+    return record !== undefined && isToBeSynced(record);
   }
 
   *queueDepths(): Iterable<[string, number]> {
@@ -135,24 +135,24 @@ export class Sessions {
     const record = this.syncer.directory.get(id);
     if (!record || !this.holds(id)) return this.end(id);
     const policy = withAllowances(this.policy, record.template?.spec.policy);
-    const custom = await this.definitions.kindsFor(isWanted(record) ? policy.customResources : []);
+    const custom = await this.definitions.kindsFor(isToBeSynced(record) ? policy.customResources : []);
     const { basis, session } = this.launches.get(id) ?? {};
-    const isCurrent = isWanted(record) && basisOf(record, custom) === basis;
+    const isCurrent = isToBeSynced(record) && basisOf(record, custom) === basis;
     if (!isCurrent || session?.signal.aborted) await this.end(id);
-    if (isWanted(record) && !this.launches.has(id)) await this.open(record, policy, custom);
+    if (isToBeSynced(record) && !this.launches.has(id)) await this.open(record, policy, custom);
     await this.report(record, this.launches.get(id));
   }
 
   private async report(record: ClusterRecord, launch: Launch | undefined): Promise<void> {
     const { outage, syncer } = this;
-    const show = (readiness: Readiness): Promise<void> =>
-      setCondition(syncer.database, record, 'SyncerReady', readiness);
+    const show = (readiness: SyncerReadiness): Promise<void> =>
+      syncer.database.clusterStatus.setCondition(record, 'SyncerReady', readiness);
     if (launch && outage) {
       if (launch.outage !== outage) await show(outage);
       launch.outage = outage;
       return;
     }
-    const readiness = isWanted(record) ? launch?.readiness : STOPPED;
+    const readiness = isToBeSynced(record) ? launch?.readiness : STOPPED;
     if (!readiness) return;
     syncer.shares.requireLease();
     await show(readiness);
@@ -180,7 +180,7 @@ export class Sessions {
     const launch: Launch = { basis: basisOf(record, custom), session };
     this.launches.set(id, launch);
     session.signal.addEventListener('abort', () => this.lane.add(id));
-    const show = (readiness: Readiness): void => {
+    const show = (readiness: SyncerReadiness): void => {
       launch.readiness = readiness;
       this.lane.add(id);
     };

@@ -10,7 +10,7 @@ export const namespaceMap: Kind = {
   start(session, enqueue) {
     const copies = session.copies(NAMESPACES);
     const { clusterId } = session.scope;
-    const { namespaceMapping } = session.syncer.database.prisma;
+    const { namespaces } = session.syncer.database;
     const unsaved = new Set<string>();
     let saved: Set<string> | undefined;
     copies.onChange((copy, { current, previous }) => {
@@ -22,22 +22,17 @@ export const namespaceMap: Kind = {
 
     async function reconcile(): Promise<void> {
       if (!saved) {
-        saved = new Set((await namespaceMapping.findMany({ where: { clusterId } })).map(({ name }) => name));
+        saved = new Set(await namespaces.namesOf(clusterId));
         for (const name of [...saved, ...copies.originKeys()]) unsaved.add(name);
       }
       const known = saved;
-      const changed = [...unsaved].map((name) => ({
-        clusterId,
-        name,
-        superName: copies.of(name)?.metadata.name ?? '',
-      }));
+      const changed = [...unsaved].map((name) => ({ name, superName: copies.of(name)?.metadata.name ?? '' }));
       const added = changed.filter(({ name, superName }) => superName && !known.has(name));
       const removed = changed.filter(({ name, superName }) => !superName && known.has(name)).map(({ name }) => name);
       unsaved.clear();
       // After a failure, nothing is taken for granted about the table.
       saved = undefined;
-      if (added.length > 0) await namespaceMapping.createMany({ data: added, skipDuplicates: true });
-      if (removed.length > 0) await namespaceMapping.deleteMany({ where: { clusterId, name: { in: removed } } });
+      await namespaces.change(clusterId, added, removed);
       for (const { name } of added) known.add(name);
       for (const name of removed) known.delete(name);
       saved = known;

@@ -1,6 +1,6 @@
 import { lowestOf } from '#libs/contract/budgets';
 import { selectsNodes } from '#libs/contract/placement';
-import { budgetOf, quotaOf } from '#libs/domain/cluster';
+import { budgetOf, quotaOf } from '#libs/domain/budget';
 import { type Node, timestamp } from '#libs/kube/objects';
 import type { Indexer } from '#libs/kube/store';
 import { equivalent } from '#libs/domain/compare';

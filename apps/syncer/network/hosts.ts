@@ -1,4 +1,4 @@
-import { claimHosts } from '#libs/db/host-claims';
+import type { Transaction } from '#libs/db/database';
 import type { Ingress, KubeObject } from '#libs/kube/objects';
 import { INGRESSES } from '#libs/kube/resources';
 import { hostsOf } from '#libs/translate/ingress';
@@ -37,10 +37,9 @@ export async function holdingHosts<T>(
 ): Promise<T> {
   const { syncer, scope } = session;
   requireFreeHosts(session, hosts, ownKind);
-  if (
-    hosts.length > 0 &&
-    !(await claimHosts(syncer.database, scope.clusterId, hosts.flatMap(entriesFor), hosts.flatMap(rivalsOf)))
-  ) {
+  const claim = ({ hostClaims }: Transaction): Promise<boolean> =>
+    hostClaims.claim(scope.clusterId, hosts.flatMap(entriesFor), hosts.flatMap(rivalsOf));
+  if (hosts.length > 0 && !(await syncer.database.oneAtATime('ingress hosts', claim))) {
     throw new NotYet('Another cluster is taking one of its hosts');
   }
   return write();

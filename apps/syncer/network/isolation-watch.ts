@@ -1,5 +1,4 @@
 import { Gauge, type Registry } from 'prom-client';
-import { forgetIsolation, readIsolation, writeIsolation } from '#libs/db/isolation';
 import { checkNetworkPolicy, openProbeNamespace } from '#libs/isolation/network-probe';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
@@ -43,10 +42,10 @@ export function watchIsolation(
       signal.throwIfAborted();
       shares.requireLease();
     };
-    const before = await readIsolation(database);
+    const { isolation: before } = await database.installationRow.read();
     requireShare();
     // Its cause may have been mended, so those who ask wait for the new one.
-    if (isEnforced === undefined && before?.fault) await forgetIsolation(database);
+    if (isEnforced === undefined && before?.fault) await database.installationRow.forgetIsolation();
     let fault: string | undefined;
     try {
       fault = await probe(signal);
@@ -63,7 +62,7 @@ export function watchIsolation(
     if (fault && fault !== before?.fault)
       log.error({ cause: fault }, 'Tenants are not shown to be kept apart, so only one gets clusters');
     isEnforced = !fault;
-    await writeIsolation(database, fault);
+    await database.installationRow.setIsolation(fault);
     lane.addAfter(KEY, isEnforced && !inconclusive ? AGAIN_MS.enforced : AGAIN_MS.otherwise);
   }
 

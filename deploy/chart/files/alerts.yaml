@@ -2,7 +2,7 @@ groups:
   - name: vcm
     rules:
       - alert: VirtualClusterNotRunning
-        expr: vcm_cluster_phase{phase=~"Pending|Updating|Deleting"} == 1
+        expr: vcm_cluster_phase{phase=~"Pending|Updating|Failed|Deleting"} == 1
         for: 15m
         labels: { severity: warning }
         annotations:

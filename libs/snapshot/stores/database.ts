@@ -2,22 +2,20 @@ import type { Database } from '#libs/db/database';
 import type { SnapshotStore } from './store.ts';
 
 /** Needs no setting, and every replica reaches it. */
-export function databaseStore({ prisma: { snapshotPart } }: Database): SnapshotStore {
-  const remove = (snapshotId: string): Promise<unknown> => snapshotPart.deleteMany({ where: { snapshotId } });
+export function databaseStore({ snapshotParts }: Database): SnapshotStore {
   return {
-    async write(snapshotId, lines) {
-      await remove(snapshotId);
+    async write(id, lines) {
+      await snapshotParts.removeAll(id);
       let index = 0;
-      for await (const line of lines)
-        await snapshotPart.createMany({ data: { snapshotId, index: index++, text: line.trimEnd() } });
+      for await (const line of lines) await snapshotParts.add(id, index++, line.trimEnd());
     },
-    async *read(snapshotId) {
+    async *read(id) {
       for (let index = 0; ; index++) {
-        const part = await snapshotPart.findUnique({ where: { snapshotId_index: { snapshotId, index } } });
-        if (!part) return;
-        yield part.text;
+        const text = await snapshotParts.read(id, index);
+        if (text === undefined) return;
+        yield text;
       }
     },
-    remove,
+    remove: (id) => snapshotParts.removeAll(id),
   };
 }

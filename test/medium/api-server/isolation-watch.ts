@@ -8,10 +8,10 @@ export const describeIsolationWatch = (server) =>
   describe('the isolation probe', () => {
     /** No pod is ever scheduled here, so the probe stays under way. */
     async function startProbing(id) {
-      const updateMany = jest.fn();
+      const setIsolation = jest.fn();
       const database = {
         installation: { id },
-        prisma: { installation: { findFirstOrThrow: async () => ({}), updateMany } },
+        installationRow: { read: async () => ({}), setIsolation },
       };
       const log = { info: jest.fn(), warn: jest.fn(), error: jest.fn() };
       const shares = { holds: () => true, requireLease: () => undefined, onChange: (told) => (shares.tell = told) };
@@ -29,7 +29,7 @@ export const describeIsolationWatch = (server) =>
           return pods[0];
         });
       await probingPod();
-      return { ...watch, shares, log, verdicts: updateMany, namespaces, probingPod };
+      return { ...watch, shares, log, verdicts: setIsolation, namespaces, probingPod };
     }
 
     test('a syncer that loses the share ends its probe before it hands over, and stores no verdict', async () => {

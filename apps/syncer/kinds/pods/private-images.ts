@@ -1,6 +1,6 @@
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { Database } from '#libs/db/database';
-import type { PrivateImage } from '#libs/db/generated/client';
+import type { PrivateImageRecord } from '#libs/db/repositories/private-images';
 import { Mirror } from '#libs/db/postgres/mirror';
 import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { keyOf, type Pod } from '#libs/kube/objects';
@@ -21,10 +21,11 @@ const LOADED_FOR_MS = 60_000;
 
 const byRepository: Indexer<Pod> = (copy) => imagesOf(copy).map(({ repository }) => repository);
 
-export async function openPrivateRepositories({ changes, prisma }: Database): Promise<Mirror<PrivateImage>> {
-  const mirror = new Mirror(changes, 'PrivateImage', (ids) =>
-    prisma.privateImage.findMany({ where: { id: ids && { in: ids } } }),
-  );
+export async function openPrivateRepositories({
+  changes,
+  privateImages,
+}: Database): Promise<Mirror<PrivateImageRecord>> {
+  const mirror = new Mirror(changes, 'PrivateImage', (ids) => privateImages.load(ids));
   await mirror.refresh();
   return mirror;
 }
@@ -39,7 +40,7 @@ export class PrivateImages implements AsyncDisposable {
   private readonly loadedUntil = new Map<string, number>();
 
   constructor(
-    private readonly repositories: Mirror<PrivateImage>,
+    private readonly repositories: Mirror<PrivateImageRecord>,
     private readonly database: Database,
     private readonly directory: ClusterDirectory,
     private readonly host: SuperCluster,
@@ -69,7 +70,7 @@ export class PrivateImages implements AsyncDisposable {
     if (!pod.spec.imagePullSecrets?.length) return;
     for (const id of new Set(byRepository(pod))) {
       if (id.length > 1000 || this.repositories.get(id) || (await this.isOpenToAll(id))) continue;
-      await this.database.prisma.privateImage.createMany({ data: { id }, skipDuplicates: true });
+      await this.database.privateImages.add(id);
       await this.repositories.refresh(id);
     }
   }
@@ -83,7 +84,7 @@ export class PrivateImages implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    this.repositories.close();
+    this.repositories[Symbol.dispose]();
     await this.lane.close();
   }
 
@@ -111,10 +112,7 @@ export class PrivateImages implements AsyncDisposable {
     if (!tenantId) return;
     for (const { repository: id, isAlwaysPulled, wasPulled } of imagesOf(copy)) {
       if (!isAlwaysPulled || !wasPulled || !this.mustAskRegistry(clusterOf(copy), id)) continue;
-      await this.database.prisma.privateImage.updateMany({
-        where: { id, NOT: { tenantIds: { has: tenantId } } },
-        data: { tenantIds: { push: tenantId } },
-      });
+      await this.database.privateImages.admit(id, tenantId);
       await this.repositories.refresh(id);
     }
     // It was made before the repository was known to be private, and would start as soon as another tenant has pulled.
