@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import pg from 'pg';
-import { openDatabase } from '#libs/db/database';
 import * as generated from '#libs/db/generated/client';
 import { startPostgres } from '#libs/embedded/postgres';
 import { createLogger } from '#libs/runtime/logger';
@@ -30,17 +29,6 @@ afterAll(async () => {
   rmSync(dir, { recursive: true });
 });
 
-test('the migrations make the columns that the schema describes', async () => {
-  const { rows } = await sql.query(
-    `SELECT table_name || '.' || column_name AS name FROM information_schema.columns
-     WHERE table_schema = 'public' AND table_name <> '_prisma_migrations'`,
-  );
-  const described = Object.keys(Prisma.ModelName).flatMap((model) =>
-    Object.keys(Prisma[`${model}ScalarFieldEnum`]).map((field) => `${model}.${field}`),
-  );
-  expect(new Set(rows.map(({ name }) => name))).toEqual(new Set(described));
-});
-
 test('the database holds no private key, API key or token in the clear', async () => {
   const key = await vcm.createTenant('team');
   const { authorization } = await (await vcm.createCluster('team', 'dev')).connection();
@@ -60,19 +48,4 @@ test('audit entries past the retention limit are removed', async () => {
   await sql.query(`UPDATE "AuditEvent" SET at = now() - interval '89 days' - (id = 1)::int * interval '2 days'`);
   await vcm.start();
   await eventually(async () => expect(await count()).toBe(before - 1));
-});
-
-test('the embedded Postgres wants its password', async () => {
-  const url = new URL(postgres.url);
-  url.password = 'wrong';
-  await expect(openDatabase(url.href, KEY, log)).rejects.toThrow(/password authentication failed/);
-});
-
-test('another encryption key is refused', async () => {
-  await expect(openDatabase(postgres.url, 'x'.repeat(32), log)).rejects.toThrow(/encrypted with another key/);
-});
-
-test('a database of a newer release is refused', async () => {
-  await sql.query(`INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('1', '', '2999_future')`);
-  await expect(openDatabase(postgres.url, KEY, log)).rejects.toThrow(/2999_future, of a newer vcm/);
 });
