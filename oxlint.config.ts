@@ -83,7 +83,7 @@ export default defineConfig({
     // It has a folder of its own named api.
     restrict(['apps/console/**'], [NO_APPS, NO_POSTGRES, noRelativePathTo(APPS.filter((app) => app !== 'api'))]),
     restrict(['apps/server/**'], [NO_POSTGRES, noRelativePathTo(APPS)]),
-    { files: ['test/support/**'], rules: { 'jest/no-standalone-expect': 'off' } },
+    { files: ['test/support/**', 'test/medium/lifecycle-model.ts'], rules: { 'jest/no-standalone-expect': 'off' } },
     { files: ['setup/**', 'test/**'], rules: { 'typescript/parameter-properties': 'error' } },
     {
       files: ['test/**', '**/*.spec.ts', '**/*.js'],
