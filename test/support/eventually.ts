@@ -5,12 +5,13 @@ export async function eventually(check, seconds = 60) {
   const began = Date.now();
   const deadline = began + seconds * 1000;
   for (;;) {
+    const triedAt = Date.now();
     try {
       return await check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
-      // Most checks start kubectl, which takes the processors from what they wait for.
-      await sleep(Math.min(1500, 200 + (Date.now() - began) / 4));
+      // A slow check, such as one that starts kubectl, takes the processors from what it waits for.
+      await sleep(Math.min(1500, 50 + 2 * (Date.now() - triedAt) + (Date.now() - began) / 20));
     }
   }
 }

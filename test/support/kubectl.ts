@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { KubeClient } from '#libs/kube/client';
+import { KubeError } from '#libs/kube/kube-error';
 import { attempt, output } from './command.ts';
 import { eventually } from './eventually.ts';
+import { connectionOf, contextOf, KubeApi, parseTarget } from './kube-api.ts';
 
 // It ends too soon to need its garbage collected, which takes a fifth of its time.
 export const KUBECTL_ENV = { GOGC: '800' };
@@ -10,8 +12,13 @@ export const KUBECTL_ENV = { GOGC: '800' };
 const words = (args) => (typeof args === 'string' ? args.split(' ') : args);
 const asList = (objects) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects.flat() });
 
-/** The real kubectl with one kubeconfig. Arguments are a list, or one string that is split at spaces. */
+/**
+ * kubectl with one kubeconfig. Arguments are a list, or one string that is split at spaces. `get`, `patch`, `apply` of
+ * new objects and what builds on them make kubectl's calls from this process. The others start the real program.
+ */
 export class Kubectl {
+  readonly resources = new Map();
+
   constructor(kubeconfig) {
     this.kubeconfig = kubeconfig;
   }
@@ -41,7 +48,26 @@ export class Kubectl {
     return spawn(command, rest);
   }
 
+  /** Whether the kubeconfig needs neither another file nor a credential plugin. */
+  get isSelfContained() {
+    return contextOf(this.kubeconfig).isSelfContained;
+  }
+
+  async inProcess(command, work) {
+    const api = new KubeApi(contextOf(this.kubeconfig), this.resources);
+    try {
+      return await work(api);
+    } catch (error) {
+      const reason = error instanceof KubeError ? `Error from server (${error.reason}): ` : '';
+      throw new Error(`${command}: ${reason}${error.message}`, { cause: error });
+    } finally {
+      await api.close();
+    }
+  }
+
   async get(args) {
+    const target = this.isSelfContained && parseTarget(words(args));
+    if (target) return this.inProcess(`get ${words(args).join(' ')}`, (api) => api.get(target));
     return JSON.parse(await this.run(['get', '--output=json', ...words(args)]));
   }
 
@@ -53,16 +79,21 @@ export class Kubectl {
     return (await this.list(args)).map(({ metadata }) => metadata.name);
   }
 
-  apply(...objects) {
-    return this.run('apply -f -', asList(objects));
+  async apply(...objects) {
+    const all = objects.flat();
+    // The three-way merge into an object that exists is kubectl's own work.
+    const rest = this.isSelfContained ? await this.inProcess('apply', (api) => api.createMissing(all)) : all;
+    if (rest.length > 0) await this.run('apply -f -', asList(rest));
   }
 
   refusalToApply(...objects) {
     return this.refusal('apply -f -', asList(objects));
   }
 
-  patch(what, patch, ...flags) {
-    return this.run(['patch', ...words(what), '--type=merge', '-p', JSON.stringify(patch), ...flags]);
+  async patch(what, patch, ...flags) {
+    const target = this.isSelfContained && parseTarget([...words(what), ...flags]);
+    if (target) await this.inProcess(`patch ${words(what).join(' ')}`, (api) => api.patch(target, patch));
+    else await this.run(['patch', ...words(what), '--type=merge', '-p', JSON.stringify(patch), ...flags]);
   }
 
   /** Resolves to the pod once it is Ready. */
@@ -93,15 +124,9 @@ export class Kubectl {
   }
 
   async connection() {
+    if (this.isSelfContained) return contextOf(this.kubeconfig).connection;
     const { clusters, users } = JSON.parse(await this.run('config view --raw --minify --flatten -o json'));
-    const [{ cluster }, { user }] = [clusters[0], users[0]];
-    const pem = (data) => data && atob(data);
-    const tls = {
-      ca: pem(cluster['certificate-authority-data']),
-      cert: pem(user['client-certificate-data']),
-      key: pem(user['client-key-data']),
-    };
-    return { server: cluster.server, tls, authorization: user.token && `Bearer ${user.token}` };
+    return connectionOf(clusters[0].cluster, users[0].user);
   }
 
   helm(...args) {
