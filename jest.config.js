@@ -26,9 +26,12 @@ if (!isRoot) console.warn('Not running as root: the tests in test/node, which st
 process.env.VCM_TEST_NODE = process.execPath;
 process.execPath = fileURLToPath(new URL('test/support/node-in-own-network', import.meta.url));
 
+// See test/support/less-gc.ts.
+process.env.PATH = `${fileURLToPath(new URL('test/support/less-gc', import.meta.url))}:${process.env.PATH}`;
+
 export default {
-  // Tests wait for half of their time, so three keep two cores busy.
-  maxWorkers: 3,
+  // A file keeps less than half a core busy on average, so it takes five to fill two cores.
+  maxWorkers: 5,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   testTimeout: 180_000,
   projects: [

@@ -8,6 +8,7 @@ import { buildImage } from '#libs/embedded/node/build-image';
 import { CACHE_DIR } from '#setup/programs';
 import { ROOT } from '#setup/root';
 import { output } from '../support/command.ts';
+import { pathWithoutLessGc } from '../support/less-gc.ts';
 
 const section = /^## Quick start$(.*?)^## /ms.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'))[1];
 const [firstShell, ...secondShell] = [...section.matchAll(/^```sh$(.*?)^```/gms)].map(([, commands]) => commands);
@@ -17,7 +18,7 @@ const home = mkdtempSync(join(tmpdir(), 'vcm-test-'));
 const cwd = join(home, 'clone');
 const env = {
   ...Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined])),
-  PATH: process.env.PATH,
+  PATH: pathWithoutLessGc(),
   HOME: home,
   VCM_CACHE_DIR: CACHE_DIR,
   npm_config_offline: 'true',

@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import { buildImage } from '#libs/embedded/node/build-image';
 import { COREDNS, ETCD, kubernetesServer, programPath } from '#setup/programs';
 import { ROOT } from '#setup/root';
+import { output } from './command.ts';
+import { collectsLess, lessGcInImage, pathWithoutLessGc } from './less-gc.ts';
 
 const REGISTRY = 'vcm.test';
-const CACHE = join(ROOT, 'node_modules', '.cache', 'images');
+const CACHE = join(ROOT, 'node_modules', '.cache', collectsLess() ? 'images-less-gc' : 'images');
+const tuningOf = (program) => (collectsLess() ? lessGcInImage(program) : {});
 
 export const VCM_IMAGE = { repository: `${REGISTRY}/vcm`, tag: 'test' };
 export const CONTROL_PLANE = {
@@ -28,9 +31,14 @@ export function controlPlaneArchives(...releases) {
     ['kube-apiserver', 'kube-controller-manager'].map((name) => ({
       name: `${REGISTRY}/${name}:v${release}`,
       programs: [programPath(kubernetesServer(release), name)],
+      ...tuningOf(name),
     })),
   );
-  const etcd = { name: `${REGISTRY}/${CONTROL_PLANE.etcdImage}`, programs: [programPath(ETCD, 'etcd')] };
+  const etcd = {
+    name: `${REGISTRY}/${CONTROL_PLANE.etcdImage}`,
+    programs: [programPath(ETCD, 'etcd')],
+    ...tuningOf('etcd'),
+  };
   const coredns = {
     name: `${REGISTRY}/${CONTROL_PLANE.corednsImage}`,
     programs: [programPath(COREDNS, 'coredns')],
@@ -40,7 +48,8 @@ export function controlPlaneArchives(...releases) {
 }
 
 /** What the last stage of the Dockerfile copies, with its user and its entry point, on this machine's Node. */
-export function vcmArchive() {
+export async function vcmArchive() {
+  const setpriv = await output(['sh', '-c', 'command -v setpriv'], { env: { PATH: pathWithoutLessGc() } });
   const dockerfile = readFileSync(join(ROOT, 'deploy', 'Dockerfile'), 'utf8');
   const { packages } = JSON.parse(readFileSync(join(ROOT, 'package-lock.json'), 'utf8'));
   const kept = Object.keys(packages).filter(
@@ -52,7 +61,7 @@ export function vcmArchive() {
   return archiveOf(
     {
       name: `${VCM_IMAGE.repository}:${VCM_IMAGE.tag}`,
-      programs: ['node', 'helm', 'setpriv'],
+      programs: ['node', 'helm', setpriv],
       files: Object.fromEntries(paths.map((path) => [`app/${path}`, join(ROOT, path)])),
       config: {
         User: /^USER (.*)/m.exec(dockerfile)[1],

@@ -3,11 +3,13 @@ import sequencer from '@jest/test-sequencer';
 const named = (names) => names.split(' ').map((name) => `/${name}.spec`);
 
 // Each of these keeps dozens of programs busy for as long as it runs. Side by side they starve each other.
-const HEAVY = named('chart outages day-two-pods day-two-processes pod-driver');
-const FILES_APART = 7;
+const HEAVY = named('chart day-two-pods outages day-two-processes pod-driver');
+const FILES_APART = 6;
 // So that the workers end together.
 const SLOWEST_FIRST = [
-  ...named('snapshots openapi placement sleep console upkeep super-admission'),
+  ...named('snapshots one-cluster sleep openapi console placement upkeep volumes older-database open-network'),
+  ...named('external-super super-admission pool network-isolation main-job automation templates failed-rollback'),
+  ...named('machine cli capsules tenants'),
   '/test/node/',
   '/test/e2e/',
   '/',

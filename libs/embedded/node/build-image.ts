@@ -32,7 +32,8 @@ async function writeRoot(root: string, { programs = [], files = {} }: ImageSpec)
   for (const dir of ['bin', 'lib', 'tmp', 'etc']) await mkdir(join(root, dir), { recursive: true });
   for (const program of ['busybox', ...programs]) await addProgram(root, program);
   const applets = (await run(['busybox', '--list'])).trim().split('\n');
-  for (const applet of applets.filter((each) => each !== 'busybox' && !programs.includes(each))) {
+  const added = ['busybox', ...programs].map((program) => basename(program));
+  for (const applet of applets.filter((each) => !added.includes(each))) {
     await symlink('busybox', join(root, 'bin', applet));
   }
   for (const [path, source] of Object.entries(files)) await cp(source, join(root, path), { recursive: true });
