@@ -104,7 +104,7 @@ describe('no harm is done by', () => {
       await dev.start(pod('throttled', ON_SIMULATED)).finally(relent);
     }));
 
-  test("deleting a synced Service, the cluster's own Services and its fence in the super cluster", () =>
+  test("deleting a synced Service, the cluster's own Services and its network isolation in the super cluster", () =>
     witness.during(async () => {
       const system = `-n vc-${dev.id}`;
       const addresses = async () =>

@@ -76,7 +76,7 @@ afterAll(async () => {
   await Promise.all([closeLocal(), stopOutside()]);
 });
 
-const FENCE = [
+const ALLOWED = [
   'ownPod',
   'ownOtherNamespace',
   'ownService',
@@ -103,19 +103,19 @@ test('every address in these tests answers a pod of the operator’s, such as an
   expectReach(vcm.super, 'edge', Object.keys(at)));
 
 test('a tenant’s pod reaches its own cluster and the internet, and nothing else', () =>
-  expectReach(a, 'client', FENCE));
+  expectReach(a, 'client', ALLOWED));
 
 test('a node port answers from outside', async () => {
   expect(await output(['curl', '-sm3', at.ownNodePort])).toBe('web');
 });
 
-test('the fence holds from a pod’s first packet, and so does its own network', async () => {
-  const script = `curl -sm 0.9 ${at.ownPod}; curl -sm 1 ${at.neighbourPod} || echo fenced`;
+test('network isolation holds from a pod’s first packet, and so does its own network', async () => {
+  const script = `curl -sm 0.9 ${at.ownPod}; curl -sm 1 ${at.neighbourPod} || echo isolated`;
   await a.apply(pod('eager', { restartPolicy: 'Never', containers: [container({ command: ['sh', '-c', script] })] }));
-  await eventually(async () => expect(await a.run('logs eager')).toBe('web\nfenced'), 20);
+  await eventually(async () => expect(await a.run('logs eager')).toBe('web\nisolated'), 20);
 });
 
-test('a fence that is deleted in the super cluster is put back', async () => {
+test('network isolation that is deleted in the super cluster is put back', async () => {
   await vcm.super.run(`delete networkpolicies --all --wait=false -n ${a.superName()}`);
   await eventually(async () => expect(await vcm.super.names(`networkpolicies -n ${a.superName()}`)).toHaveLength(3));
 });
@@ -129,13 +129,13 @@ describe('a tenant’s own policy', () => {
     await a.apply(policy('client', { podSelector: {}, egress: everything, ingress: [{}] }));
     await b.apply(policy('open', { podSelector: {}, ingress: [{}] }));
     await eventually(() => vcm.super.get(`networkpolicy vcm.client -n ${a.superName()}`));
-    await expectReach(a, 'client', FENCE);
+    await expectReach(a, 'client', ALLOWED);
   });
 
   test('that allows nothing closes all, for the pods that it selects', async () => {
     await a.apply(policy('client', { podSelector: CLIENT, policyTypes: ['Egress'] }));
     await expectReach(a, 'client', []);
-    await expectReach(a, 'web', FENCE);
+    await expectReach(a, 'web', ALLOWED);
   });
 
   test('works across namespaces, with named ports and the usual rule for DNS', async () => {
@@ -182,12 +182,12 @@ describe('a tenant’s own policy', () => {
     await expectReach(
       a,
       'client',
-      FENCE.filter((name) => name !== 'ownOtherNamespace'),
+      ALLOWED.filter((name) => name !== 'ownOtherNamespace'),
     );
     await a.run('label pod client trusted=yes');
-    await expectReach(a, 'client', FENCE);
+    await expectReach(a, 'client', ALLOWED);
     await a.run('delete networkpolicy db -n data');
-    await expectReach(a, 'web', FENCE);
+    await expectReach(a, 'web', ALLOWED);
   });
 });
 
