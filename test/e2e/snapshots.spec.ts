@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { zstdDecompressSync } from 'node:zlib';
 import { S3 } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { Cipher } from '#libs/pki/cipher';
 import { programPath, SEAWEEDFS } from '#setup/programs';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
@@ -14,7 +16,9 @@ const AWS = {
   AWS_ACCESS_KEY_ID: 'tester',
   AWS_SECRET_ACCESS_KEY: 'of-the-tests',
 };
-const vcm = new Instance({ hasNode: false, env: AWS });
+const KEY = 'k'.repeat(32);
+const ZSTD_MAGIC = Buffer.from('28b52ffd', 'hex');
+const vcm = new Instance({ hasNode: false, env: { ...AWS, VCM_ENCRYPTION_KEY: KEY } });
 let dev, first;
 
 beforeAll(async () => {
@@ -27,6 +31,17 @@ beforeAll(async () => {
 afterAll(() => vcm.dispose());
 
 const fileOf = (id) => join(vcm.dataDir, 'snapshots', `${id}.vcm-snapshot`);
+
+/** Compression hides text from a search as well as encryption does, so it is undone. */
+function textIn(bytes) {
+  const at = bytes.indexOf(ZSTD_MAGIC);
+  try {
+    return at < 0 ? bytes.toString() : bytes.toString() + zstdDecompressSync(bytes.subarray(at)).toString();
+  } catch {
+    // Random bytes may have the mark too.
+    return bytes.toString();
+  }
+}
 
 test('a skipped minor and a downgrade are refused, with the path to take', async () => {
   expect((await vcm.request('PATCH', dev.path, { version: '1.34' })).body.detail).toContain(
@@ -42,12 +57,15 @@ test('a skipped minor and a downgrade are refused, with the path to take', async
 test('a snapshot is encrypted, and one that is damaged or newer is refused before anything is touched', async () => {
   const whole = readFileSync(fileOf(first), 'utf8');
   expect(JSON.parse(whole.split('\n')[0])).toEqual({ kind: 'vcm snapshot', format: 1, id: first });
-  expect(
-    whole
-      .split(/[.\n]/)
-      .map((part) => Buffer.from(part, 'base64url').toString())
-      .join(),
-  ).not.toMatch(/registry|plainly/);
+  const lines = whole.trimEnd().split('\n').slice(1);
+  const withKey = (key) =>
+    lines.map((line, index) => textIn(new Cipher(key).decryptBytes(`${first} ${index + 1}`, line)));
+  const withoutKey = [whole, ...whole.split(/[.\n]/).map((part) => textIn(Buffer.from(part, 'base64url')))];
+  for (const words of ['secretsKey', 'registry', 'plainly']) {
+    expect([words, withoutKey.join().includes(words)]).toEqual([words, false]);
+    expect([words, withKey(KEY).join().includes(words)]).toEqual([words, true]);
+  }
+  expect(() => withKey('x'.repeat(32))).toThrow('unable to authenticate');
   const before = await vcm.call('GET', dev.path);
   const flipped = `${whole.slice(0, 500)}${whole[500] === 'A' ? 'B' : 'A'}${whole.slice(501)}`;
   for (const [text, message] of [

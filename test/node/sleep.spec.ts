@@ -7,13 +7,13 @@ import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { claim, container, deployment, object, pod, podWithClaim, service } from '../support/manifests.ts';
 import { processesIn } from '../support/processes.ts';
+import { sqlOf } from '../support/sql.ts';
 
 const vcm = new Instance();
 let dev;
 
 beforeAll(async () => {
   await (await vcm.start()).loadToolbox();
-  await vcm.call('PATCH', '/v1/versions/1.34', { poolSize: 0 });
   dev = await vcm.createCluster('team', 'dev');
 });
 afterAll(() => vcm.dispose());
@@ -105,20 +105,32 @@ test.each([0, 30, 150, 1500])(
 );
 
 test('many calls at once wake it once', async () => {
-  await putToSleep();
-  const answers = await Promise.all(Array.from({ length: 6 }, () => dev.run('get --raw /readyz')));
-  expect(answers).toEqual(Array(6).fill('ok'));
+  await using cleanUp = new AsyncDisposableStack();
+  const sql = cleanUp.adopt(await sqlOf(vcm), (each) => each.end());
+  const client = cleanUp.adopt(await dev.client(), (each) => each.close());
+  // Each wake begins a new epoch.
+  const epoch = async () => (await sql.query('SELECT epoch FROM "Cluster" WHERE id = $1', [dev.id])).rows[0].epoch;
+  const callAtOnce = () => Promise.all(Array.from({ length: 20 }, () => client.text('/readyz')));
+  // On connections that are already open, the calls arrive together.
+  await callAtOnce();
+  expect([(await putToSleep()).body.phase, processesIn(dir())]).toEqual(['Sleeping', []]);
+  const asleep = await epoch();
+  expect(await callAtOnce()).toEqual(Array(20).fill('ok'));
+  expect(await epoch()).toBe(asleep + 1);
   expect(processesIn(dir()).filter(({ name }) => name === 'kube-apiserver')).toHaveLength(1);
 });
 
-test('a schedule puts it to sleep, and wakes it', async () => {
+test('a schedule puts a cluster to sleep, and wakes one', async () => {
   expect(
     (await vcm.request('PATCH', dev.path, { sleepPolicy: { schedule: { sleep: '0 0 30 2 *' } } })).body.detail,
   ).toContain('cron fields');
+  // Each waits for a full minute, so two clusters wait for the same one.
+  const { path } = await vcm.createCluster('team', 'early');
+  expect((await vcm.call('POST', `${path}/sleep?wait=90`)).phase).toBe('Sleeping');
+  await vcm.call('PATCH', path, { sleepPolicy: { schedule: { sleep: '0 0 29 2 *', wake: '* * * * *' } } });
   await setPolicy({ schedule: { sleep: '* * * * *', timeZone: 'Asia/Kolkata' } });
   await expectShown({ phase: 'Sleeping' }, 80);
-  await setPolicy({ schedule: { sleep: '0 0 29 2 *', wake: '* * * * *' } });
-  await expectShown({ phase: 'Running' }, 80);
+  await eventually(async () => expect((await vcm.call('GET', path)).phase).toBe('Running'), 80);
 });
 
 test('deleting a sleeping cluster leaves nothing', async () => {

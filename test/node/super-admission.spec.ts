@@ -13,13 +13,16 @@ const INJECTION = [
   { op: 'add', path: '/spec/tolerations/-', value: { key: 'injected', operator: 'Exists' } },
 ];
 
+const TEMPLATE = '/v1/templates/plain';
+
 const vcm = new Instance();
 let old, webhook;
 
 // A 1.33 tenant on a 1.34 super cluster whose admission changes every pod.
 beforeAll(async () => {
   await (await vcm.start()).loadToolbox();
-  old = await vcm.createCluster('team', 'old', { version: '1.33' });
+  await vcm.call('PUT', TEMPLATE, { tenants: ['*'] });
+  old = await vcm.createCluster('team', 'old', { version: '1.33', template: 'plain' });
   webhook = await startWebhook('127.0.0.1', () => INJECTION);
   const limits = [
     {
@@ -70,9 +73,12 @@ test('a refusal shows in the pod’s condition and events, with the tenant’s n
   await eventually(async () =>
     expect(await old.events('large')).toContain('maximum memory usage per Container is 1Gi'),
   );
-  const { conditions } = (await old.get('pod large')).status;
-  expect(conditions).toMatchObject([{ type: 'PodScheduled', status: 'False', reason: 'RefusedBySuperCluster' }]);
-  expect(conditions[0].message).not.toContain(old.id);
+  const { message } = await eventually(async () => {
+    const { conditions } = (await old.get('pod large')).status;
+    expect(conditions).toMatchObject([{ type: 'PodScheduled', status: 'False', reason: 'RefusedBySuperCluster' }]);
+    return conditions[0];
+  });
+  expect(message).not.toContain(old.id);
   await old.run('delete pod large');
 });
 
@@ -87,7 +93,8 @@ test('a claim binds, shows its volume, and can be expanded', async () => {
   });
 });
 
-test('a settled cluster causes no write for a minute', async () => {
+test('a settled cluster causes no write for a minute, even when all of it is synced again', async () => {
+  const annotations = { 'example.com/note': 'late' };
   await old.apply(
     object('ConfigMap', 'settings', { data: { a: 'b' } }),
     object('Secret', 'password', { stringData: { c: 'd' } }),
@@ -99,13 +106,18 @@ test('a settled cluster causes no write for a minute', async () => {
     }),
     service('web', { type: 'NodePort' }),
     ingress('web', 'web.example.com'),
+    { ...service('canary'), metadata: { name: 'canary', annotations } },
   );
   await old.run('rollout status deployment/web --timeout=60s');
   await old.run('create poddisruptionbudget web --selector=app=web --max-unavailable=50%');
   await sleep(12_000);
   const [inTenant, inSuper] = [await writesTo(old), await writesTo(vcm.super, { hasKubelet: true })];
+  // By itself the syncer looks at settled objects only every five minutes. A new policy makes it look at all of them,
+  // and changes one. That one write shows that it has looked, and that its writes are counted.
+  await vcm.call('PUT', TEMPLATE, { tenants: ['*'], policy: { allowedAnnotations: Object.keys(annotations) } });
   await sleep(60_000);
+  expect((await vcm.super.get(`service canary -n ${old.superName()}`)).metadata.annotations).toMatchObject(annotations);
   expect(inTenant['PUT pods/status']).toBeGreaterThan(0);
   expect(writesSince(inTenant, await writesTo(old))).toEqual({});
-  expect(writesSince(inSuper, await writesTo(vcm.super, { hasKubelet: true }))).toEqual({});
+  expect(writesSince(inSuper, await writesTo(vcm.super, { hasKubelet: true }))).toEqual({ 'APPLY services': 1 });
 });
