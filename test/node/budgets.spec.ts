@@ -97,7 +97,7 @@ test('a resize counts too, and holds up no other edit', async () => {
   await eventually(async () =>
     expect(await copies('pods')).toMatchObject([{ metadata: { labels: { edited: 'yes' } } }]),
   );
-  expect(await one.events('growing')).toContain('budget for cpu');
+  await eventually(async () => expect(await one.events('growing')).toContain('budget for cpu'));
   expect((await used()).cpu).toBeLessThanOrEqual(1);
   await vcm.call('PATCH', TEAM, { budget: { cpu: 3 } });
   await eventually(async () => expect((await used()).cpu).toBe(3));

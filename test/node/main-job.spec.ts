@@ -39,7 +39,9 @@ test('a Deployment runs as containers in the cluster’s own super namespace', a
   expect(copies.map(({ metadata }) => metadata.name)).toEqual(await dev.names('pods'));
   for (const { status } of copies) expect(status.containerStatuses[0].containerID).toMatch(/^containerd:/);
   expect(await dev.names('nodes')).toEqual(['vcm-node']);
-  expect(await dev.events(copies[0].metadata.name)).toContain('Successfully assigned default/web-');
+  await eventually(async () =>
+    expect(await dev.events(copies[0].metadata.name)).toContain('Successfully assigned default/web-'),
+  );
 });
 
 test('a pod reaches the Service by name, at its one address', async () => {

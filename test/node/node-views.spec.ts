@@ -10,7 +10,6 @@ let nodes;
 
 beforeAll(async () => {
   await (await vcm.start()).loadToolbox();
-  await vcm.call('PATCH', '/v1/versions/1.34', { poolSize: 0 });
   nodes = new SimulatedNodes(await vcm.super.client());
   await vcm.super.run('label node vcm-node rack=secret-rack');
 });

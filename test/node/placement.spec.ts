@@ -81,9 +81,11 @@ test('a GPU pod waits, with the scheduler’s reason, until it tolerates the tai
   const containers = [container({ resources: { limits: { 'nvidia.com/gpu': 1 } } })];
   await dev.apply(simulated('train', { containers }));
   await eventually(async () => expect(await dev.events('train')).toContain('untolerated taint'));
-  expect((await dev.get('pod train')).status.conditions).toMatchObject([
-    { type: 'PodScheduled', reason: 'Unschedulable' },
-  ]);
+  await eventually(async () =>
+    expect((await dev.get('pod train')).status.conditions).toMatchObject([
+      { type: 'PodScheduled', reason: 'Unschedulable' },
+    ]),
+  );
   const toleration = { op: 'add', path: '/spec/tolerations/-', value: { ...GPU_TAINT, operator: 'Exists' } };
   await dev.run(['patch', 'pod', 'train', '--type=json', '-p', JSON.stringify([toleration])]);
   expect((await dev.ready('train')).spec.nodeName).toBe('gpu');
