@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { CONFIG_MAPS } from '#libs/kube/resources';
 import { Kubectl } from '../support/kubectl.ts';
+import { measureEvents } from './events.ts';
 import { cpuMs, IDLE_MS, median, privateMiB, quantile, repeated, report, timed } from './measure.ts';
 import { withRig } from './rig.ts';
 
@@ -91,5 +92,19 @@ export function requests() {
     );
     const command = async (args) => median(await repeated(10, () => vcm.cli(args)));
     report('vcm get, median', await command(['get', 'team/dev']), 'ms', ['vcm --help', await command(['--help'])]);
+
+    await vcm.createTenant('small');
+    const sql = new pg.Client(databaseUrl);
+    await sql.connect();
+    await sql.query(`UPDATE "Cluster" SET "tenantId" = (SELECT id FROM "Tenant" WHERE name = 'small') WHERE id = 'c1'`);
+    await measureEvents(vcm, 'small', '/v1/tenants/small/clusters/c1');
+
+    await sql.query(`INSERT INTO "Operation" (id, "clusterId", kind, state, step, "requestedBy", "startedAt")
+      SELECT 'o' || n, 'c' || 1 + n % 500, 'snapshot', 'Succeeded', 'Snapshot', 'vcm', now() FROM generate_series(1, 50000) n`);
+    await sql.end();
+    const operations = (number) => `/v1/tenants/team/clusters/c${2 + (number % 499)}/operations`;
+    report('REST read of 100 operations, p99', await p99(operations), 'ms', baseline);
+    const help = ['vcm --help', await command(['--help'])];
+    report('vcm get operations, median', await command(['get', 'operations', 'team/c2']), 'ms', help);
   });
 }

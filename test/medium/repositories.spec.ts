@@ -170,7 +170,9 @@ test('old usage is summed by day, and the totals of whole days stay as they were
   await tidy();
   const overMidnight = readings.filter(({ since, at }) => since.slice(0, 10) !== at.slice(0, 10)).length;
   expect(await rows()).toBe(1 + overMidnight + 4 * 2);
-  // A syncer that starts reads every pod again, those that ended long ago too.
+  // A syncer that starts reads every pod again, those that ended long ago too. Some do not tell when they did.
   await usage.writeReadings(readings);
+  await usage.writeReadings(readings.map((reading) => ({ ...reading, at: new Date(vcm.clock.now()).toISOString() })));
+  expect(await rows()).toBe(1 + overMidnight + 4 * 2);
   expect(await totals()).toEqual(before.map((total) => expect.closeTo(total, 6)));
 });

@@ -29,7 +29,7 @@ export class Usage {
           t.id, t.name, c.id, c.name, r.namespace, r.cpu, r.memory, r.gpus, r.storage
         FROM ${given} JOIN "Cluster" c ON c.id = r."clusterId" JOIN "Tenant" t ON t.id = c."tenantId",
           LATERAL (SELECT max("to") AS "to" FROM "Usage" WHERE uid = r.uid) past, "Installation" i
-        WHERE NOT (r."hasEnded" AND (past."to" IS NOT NULL OR r.at < coalesce(i."usageSummedUntil", '-infinity')))
+        WHERE NOT (r."hasEnded" AND (past."to" IS NOT NULL OR r.since < coalesce(i."usageSummedUntil", '-infinity')))
         ON CONFLICT DO NOTHING`;
     });
   }

@@ -5,7 +5,7 @@ import { Prisma } from '../../generated/client.ts';
 import type { Connection } from '../../postgres/connection.ts';
 import { readClusters } from './read.ts';
 
-export type ClusterUse = Pick<ClusterSummary, 'name' | 'quota' | 'template'> & { use: { used: Amounts } | null };
+export type UseAndQuota = Pick<ClusterSummary, 'name' | 'quota' | 'template'> & { use: { used: Amounts } | null };
 
 /** Reads clusters. The other files of this folder are all that write them. */
 export class Clusters {
@@ -57,12 +57,12 @@ export class Clusters {
     return first?.tenantId ?? undefined;
   }
 
-  async useOf(tenantId: string): Promise<ClusterUse[]> {
+  async useOf(tenantId: string): Promise<UseAndQuota[]> {
     const rows = await this.db.prisma.cluster.findMany({
       where: { tenantId },
       select: { name: true, quota: true, template: { select: { spec: true } }, use: { select: { used: true } } },
       orderBy: { name: 'asc' },
     });
-    return rows as ClusterUse[];
+    return rows as UseAndQuota[];
   }
 }
