@@ -44,6 +44,17 @@ describe('clusters', () => {
     expect([outcomes.filter(Boolean).length, (await vcm.history(id)).length]).toEqual([1, 1]);
   });
 
+  test('the step of an operation that was cancelled meanwhile changes nothing', async () => {
+    await using vcm = await postgres.installation();
+    const { operations, clusterRequests } = vcm.database;
+    const id = await vcm.create('dev');
+    const [sleep] = (await clusterRequests.requestSleep(id, USER, { stopWorkloads: true, force: true })).operations;
+    const woken = await clusterRequests.requestWake(id);
+    const stopped = { status: false, reason: 'Asleep' };
+    expect(await operations.saveProgress(sleep, { state: 'Succeeded' }, { stopped })).toBe(false);
+    expect([await vcm.read(id), await vcm.history(id)]).toMatchObject([woken, [{ state: 'Cancelled' }]]);
+  });
+
   test('what was observed of an earlier launch is not recorded', async () => {
     await using vcm = await postgres.installation();
     const { clusterStatus, clusterRequests } = vcm.database;
