@@ -30,8 +30,8 @@ process.execPath = fileURLToPath(new URL('test/support/node-in-own-network', imp
 process.env.PATH = `${fileURLToPath(new URL('test/support/less-gc', import.meta.url))}:${process.env.PATH}`;
 
 export default {
-  // A file keeps less than half a core busy on average, so it takes five to fill two cores.
-  maxWorkers: 5,
+  // Tests wait for half of their time, so three keep two cores busy. With five, control planes in pods start too slowly.
+  maxWorkers: 3,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   testTimeout: 180_000,
   projects: [

@@ -4,7 +4,7 @@ const named = (names) => names.split(' ').map((name) => `/${name}.spec`);
 
 // Each of these keeps dozens of programs busy for as long as it runs. Side by side they starve each other.
 const HEAVY = named('chart day-two-pods outages day-two-processes pod-driver');
-const FILES_APART = 6;
+const FILES_APART = 7;
 // So that the workers end together.
 const SLOWEST_FIRST = [
   ...named('snapshots one-cluster sleep openapi console placement upkeep volumes older-database open-network'),
