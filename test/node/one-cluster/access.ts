@@ -163,13 +163,16 @@ export function testAccess(rig) {
 
   test('a key that calls too fast gets 429, and its neighbour does not', async () => {
     const key = await vcm.createKey('team', 'view');
-    const limited = await eventually(async () => {
-      const replies = await Promise.all(
-        Array.from({ length: 300 }, () => vcm.request('GET', '/v1/versions', undefined, key)),
-      );
-      expect(replies.map(({ status }) => status)).toContain(429);
-      return replies.find(({ status }) => status === 429);
-    });
+    let limited;
+    // No caller pauses, since the allowance would fill again meanwhile.
+    const callUntilLimited = async () => {
+      for (const deadline = Date.now() + 60_000; !limited && Date.now() < deadline;) {
+        const reply = await vcm.request('GET', '/v1/versions', undefined, key);
+        if (reply.status === 429) limited = reply;
+      }
+    };
+    await Promise.all(Array.from({ length: 30 }, callUntilLimited));
+    expect(limited?.status).toBe(429);
     expect(limited.headers.get('retry-after')).toBe('1');
     expect((await vcm.request('GET', TEAM, undefined, keys.view)).status).toBe(200);
   });
