@@ -83,7 +83,10 @@ export default defineConfig({
     // It has a folder of its own named api.
     restrict(['apps/console/**'], [NO_APPS, NO_POSTGRES, noRelativePathTo(APPS.filter((app) => app !== 'api'))]),
     restrict(['apps/server/**'], [NO_POSTGRES, noRelativePathTo(APPS)]),
-    { files: ['test/support/**', 'test/medium/lifecycle-model.ts'], rules: { 'jest/no-standalone-expect': 'off' } },
+    {
+      files: ['test/support/**', 'test/medium/lifecycle-model.ts', 'test/node/one-cluster/last-crash.ts'],
+      rules: { 'jest/no-standalone-expect': 'off' },
+    },
     { files: ['setup/**', 'test/**'], rules: { 'typescript/parameter-properties': 'error' } },
     {
       files: ['test/**', '**/*.spec.ts', '**/*.js'],

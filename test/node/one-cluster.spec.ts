@@ -1,9 +1,10 @@
 // Topics that need no more than a running cluster share one. Run a single topic with `-t`, as in `-t "^metrics"`.
-import { afterAll, beforeAll, describe } from '@jest/globals';
+import { afterAll, beforeAll, describe, test } from '@jest/globals';
 import { Instance } from '../support/instance.ts';
 import { testAccess } from './one-cluster/access.ts';
 import { testClients } from './one-cluster/clients.ts';
 import { testFidelity } from './one-cluster/fidelity.ts';
+import { beginSlowRestart, expectLastCrashKept } from './one-cluster/last-crash.ts';
 import { testMetrics } from './one-cluster/metrics.ts';
 import { DNS_FLAG, testNetwork } from './one-cluster/network.ts';
 import { testWorkloads } from './one-cluster/workloads.ts';
@@ -13,6 +14,7 @@ const rig = { vcm: new Instance({ flags: [DNS_FLAG] }) };
 beforeAll(async () => {
   await (await rig.vcm.start()).loadToolbox();
   rig.dev = await rig.vcm.createCluster('team', 'dev');
+  await beginSlowRestart(rig);
 });
 afterAll(() => rig.vcm.dispose());
 
@@ -31,3 +33,6 @@ describe.each([
   });
   addTests(rig);
 });
+
+test('the embedded node keeps the last crash of a container that is slow to start again', () =>
+  expectLastCrashKept(rig));

@@ -22,7 +22,7 @@ const tcp = (...ports: number[]): { protocol: string; port: number }[] =>
   ports.map((port) => ({ protocol: 'TCP', port }));
 
 /** A control plane hears its tenant's pods and vcm, and calls only the agent and DNS servers. */
-export function fenceOf(owner: Owner, memberIps: string[], settings: KubernetesSettings): NetworkPolicy {
+export function networkPolicyOf(owner: Owner, memberIps: string[], settings: KubernetesSettings): NetworkPolicy {
   const { home, agent, dnsUpstreams = [] } = settings;
   const vcm = 'address' in home ? addressPeer(home.address) : podsIn(home.namespace, home.labels);
   const itself = { podSelector: {} };

@@ -29,7 +29,7 @@ import { describeVirtualCluster } from '../virtual-cluster.ts';
 import { forPod } from './containers.ts';
 import { isUp, whyDown, whyMissing } from './diagnosis.ts';
 import { etcdMembersOf, layoutOf, podNamesOf, type Group } from './layout.ts';
-import { fenceOf, memberService } from './network.ts';
+import { networkPolicyOf, memberService } from './network.ts';
 import type { KubernetesSettings } from './settings.ts';
 import {
   disruptionBudgetOf,
@@ -118,12 +118,12 @@ export class PodPlane implements ControlPlane {
     );
   }
 
-  /** Writes whatever is missing or has been changed. The fence goes before the pods. */
+  /** Writes whatever is missing or has been changed. The NetworkPolicy goes before the pods. */
   async apply(): Promise<void> {
     const { spec, system, settings, ring } = this;
     this.memberIps = await Promise.all(ring.members.map((member) => this.addressOf(member)));
     const owner = { installationId: system.installationId, clusterId: spec.id };
-    await system.ensure(NETWORK_POLICIES, fenceOf(owner, this.memberIps, settings));
+    await system.ensure(NETWORK_POLICIES, networkPolicyOf(owner, this.memberIps, settings));
     const expiries = await Promise.all(this.layout.map((group) => this.applyGroup(this.workloadOf(group))));
     this.certifiedUntil = new Date(Math.min(...expiries));
   }

@@ -31,7 +31,7 @@ export function startFirewall(sandbox: Sandbox, client: KubeClient, log: Logger)
     const namespace = namespaces.get(pod?.metadata.namespace ?? '');
     if (!namespace || pod?.metadata.uid !== podUid) return undefined;
     const own = policies.by(byNamespace, namespace.metadata.name);
-    // A tenant's namespace always has its fence. Without one, our cache is behind.
+    // A tenant's namespace always has our NetworkPolicy. Without one, our cache is behind.
     if (clusterOf(namespace) && own.length === 0) return undefined;
     return { address, pod, namespaceLabels: namespace.metadata.labels, policies: own };
   }
