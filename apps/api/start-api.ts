@@ -10,11 +10,13 @@ import { AuditTrail } from '#libs/db/audit-trail';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { Database } from '#libs/db/database';
 import type { KeyPair } from '#libs/pki/certificates';
+import type { Checkpoints } from '#libs/recovery/checkpoints';
 import { drainerOf, type Drain } from '#libs/runtime/drain';
 import { describeError } from '#libs/runtime/errors';
 import { listen } from '#libs/runtime/listen';
 import type { Logger } from '#libs/runtime/logger';
 import { SnapshotStores } from '#libs/snapshot/stores/open';
+import { LeftVolumes } from '#libs/tenant/left-volumes';
 import { ApiModule } from './api.module.ts';
 import { recordChanges } from './audit/record-changes.ts';
 import { ControlPlanes } from './control-planes.ts';
@@ -25,9 +27,7 @@ import { LARGEST_BODY_BYTES, ProblemFilter, sendProblem } from './http/problem-f
 import { Problem } from './http/problem.ts';
 import { serveConsole } from './http/serve-console.ts';
 import { validationPipe } from './http/validation.ts';
-import type { Checkpoints } from '#libs/recovery/checkpoints';
 import { Settings } from './settings.ts';
-import { LeftVolumes } from '#libs/tenant/left-volumes';
 
 export interface ApiOptions {
   database: Database;

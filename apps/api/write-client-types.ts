@@ -5,8 +5,8 @@ import type { Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { OpenAPI3 } from 'openapi-typescript';
-import { describeApi } from './http/openapi.ts';
 import { ApiModule } from './api.module.ts';
+import { describeApi } from './http/openapi.ts';
 
 // A step of the build. A preview constructs nothing, so it needs only the names of what the controllers are given.
 const controllers = Reflect.getMetadata('controllers', ApiModule) as Type[];

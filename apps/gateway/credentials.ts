@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Database } from '#libs/db/database';
-import type { CredentialRecord } from '#libs/db/repositories/credentials';
 import { Mirror } from '#libs/db/postgres/mirror';
+import type { CredentialRecord } from '#libs/db/repositories/credentials';
 import { credentialIdIn, hashToken } from '#libs/domain/tokens';
 import { KubeError } from '#libs/kube/kube-error';
 

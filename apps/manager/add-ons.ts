@@ -1,4 +1,6 @@
 import pLimit from 'p-limit';
+import { installChart, uninstallChart, type HelmTarget } from '#libs/add-ons/helm';
+import { applyManifests, idOf, parseManifests, prune } from '#libs/add-ons/manifests';
 import type { AddOnUse } from '#libs/contract/add-ons';
 import { digestOfUse, type AddOnState } from '#libs/domain/add-ons';
 import { addOnsOf, type ClusterRecord } from '#libs/domain/cluster';
@@ -7,8 +9,6 @@ import { FairQueue } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
 import { withTenantClient } from '#libs/tenant/client';
 import type { ManagerContext } from './lifecycle/context.ts';
-import { installChart, uninstallChart, type HelmTarget } from '#libs/add-ons/helm';
-import { applyManifests, idOf, parseManifests, prune } from '#libs/add-ons/manifests';
 
 const AT_ONCE = 8;
 

@@ -1,25 +1,25 @@
 import type { Registry } from 'prom-client';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { Database } from '#libs/db/database';
+import type { Policy } from '#libs/domain/policy';
 import { KubeClient } from '#libs/kube/client';
 import type { Connection, ConnectionSource } from '#libs/kube/connection';
 import { FairQueue } from '#libs/kube/fair-queue';
 import type { Shares } from '#libs/leases/shares';
 import type { Logger } from '#libs/runtime/logger';
-import type { Policy } from '#libs/domain/policy';
 import { startAgent } from './agent/start-agent.ts';
 import { Ledger } from './budget/ledger.ts';
 import { Meter } from './budget/meter.ts';
 import { usageWriter } from './budget/usage-writer.ts';
-import { watchIsolation } from './network/isolation-watch.ts';
 import { syncMetrics } from './engine/metrics.ts';
-import { ExternalRanges } from './network/external-ranges.ts';
-import { PodRanges } from './network/pod-ranges.ts';
-import { openPrivateRepositories, PrivateImages } from './kinds/pods/private-images.ts';
 import { Sessions } from './engine/sessions.ts';
-import { withdrawStaleEndpoints } from './network/stale-endpoints.ts';
 import { SuperCluster } from './engine/super-cluster.ts';
 import { REAL_VOLUMES } from './engine/watches.ts';
+import { openPrivateRepositories, PrivateImages } from './kinds/pods/private-images.ts';
+import { ExternalRanges } from './network/external-ranges.ts';
+import { watchIsolation } from './network/isolation-watch.ts';
+import { PodRanges } from './network/pod-ranges.ts';
+import { withdrawStaleEndpoints } from './network/stale-endpoints.ts';
 
 export interface SyncerOptions {
   database: Database;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { formatBytes } from './kube-quantity.ts';
 import { name } from './common.ts';
 import { giveExample } from './examples.ts';
+import { formatBytes } from './kube-quantity.ts';
 import { cores, count, size } from './quantities.ts';
 
 export const DEFAULT_BUDGET = {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { parseQuantity, QUANTITY } from './kube-quantity.ts';
 import { moment, name, text } from './common.ts';
 import { EXAMPLE_TIME, giveExample, textLike } from './examples.ts';
+import { parseQuantity, QUANTITY } from './kube-quantity.ts';
 import { faultInCores, faultInSize, isBare } from './quantities.ts';
 
 const word = z

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { clusterIdIn } from '#libs/domain/names';
+import { CONTROL_PLANE_LABEL } from '#libs/domain/ownership';
 import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import type { KubeClient } from '#libs/kube/client';
 import { keyOf, type KubeObject, type Labels, type ObjectRef } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';
 import type { Resource } from '#libs/kube/resources';
-import { clusterIdIn } from '#libs/domain/names';
-import { CONTROL_PLANE_LABEL } from '#libs/domain/ownership';
 
 /** What the manager keeps in the super cluster for control planes. It is watched, so that a change to it is undone. */
 export class SystemObjects {

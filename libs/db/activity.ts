@@ -1,6 +1,6 @@
-import { BatchedWriter } from './postgres/batched-writer.ts';
-import type { Database } from './database.ts';
 import type { Logger } from '#libs/runtime/logger';
+import type { Database } from './database.ts';
+import { BatchedWriter } from './postgres/batched-writer.ts';
 
 /** Records when each cluster was last used, for its sleep timer. An open watch or exec is use. */
 export class Activity implements AsyncDisposable {

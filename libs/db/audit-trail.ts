@@ -1,8 +1,8 @@
 import type { Logger } from '#libs/runtime/logger';
-import { BatchedWriter } from './postgres/batched-writer.ts';
 import type { Database } from './database.ts';
-import type { AuditEntry } from './repositories/audit-events.ts';
+import { BatchedWriter } from './postgres/batched-writer.ts';
 import { storable } from './postgres/storable.ts';
+import type { AuditEntry } from './repositories/audit-events.ts';
 
 const LONGEST_TEXT = 2000;
 

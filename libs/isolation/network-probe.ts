@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import { cidrOf } from '#libs/domain/addresses';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { KubeClient } from '#libs/kube/client';
 import { tolerate } from '#libs/kube/kube-error';
 import type { NetworkPolicy, Pod } from '#libs/kube/objects';
 import { NAMESPACES, NETWORK_POLICIES, PODS, SERVICE_ACCOUNTS } from '#libs/kube/resources';
 import { until } from '#libs/runtime/until';
-import { cidrOf } from '#libs/domain/addresses';
 import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
 import { asPeers, everywhereExcept } from '#libs/translate/network/isolation';
 import { KUBELET_PORT } from '#libs/translate/node';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 
 const PROBE_LABEL = `${OUR_DOMAIN}/probe`;

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { KubeClient } from '#libs/kube/client';
 import { hasStatus, tolerate } from '#libs/kube/kube-error';
 import type { Lease, ObjectRef } from '#libs/kube/objects';
 import { LEASES, pathOf } from '#libs/kube/resources';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Shares } from './shares.ts';
 import { claimShare, shardOf, shareOf, type Table, type Worker } from './table.ts';
 

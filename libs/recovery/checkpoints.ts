@@ -3,9 +3,9 @@ import pLimit from 'p-limit';
 import type { Database, Transaction } from '#libs/db/database';
 import { forEveryone } from '#libs/db/postgres/fair-pool';
 import { FairQueue, type Lane } from '#libs/kube/fair-queue';
-import { sharedRun } from '#libs/runtime/shared-run';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
+import { sharedRun } from '#libs/runtime/shared-run';
 import type { RecordStore } from './record-store.ts';
 
 const BATCH_SIZE = 500;

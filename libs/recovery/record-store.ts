@@ -1,9 +1,9 @@
 import type { Database } from '#libs/db/database';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { KubeClient } from '#libs/kube/client';
 import { hasStatus, tolerate } from '#libs/kube/kube-error';
 import type { ConfigMap, Metadata } from '#libs/kube/objects';
 import { CONFIG_MAPS, NAMESPACES } from '#libs/kube/resources';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
 
 const LABEL = `${OUR_DOMAIN}/records`;
 const CHECKPOINT = 'checkpoint';

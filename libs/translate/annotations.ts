@@ -1,6 +1,6 @@
-import type { KubeObject } from '#libs/kube/objects';
 import { isOurKey } from '#libs/domain/ownership';
 import { matchesAny, type Policy } from '#libs/domain/policy';
+import type { KubeObject } from '#libs/kube/objects';
 import { Refusal } from './refusal.ts';
 
 // Annotations steer network plugins, clouds and ingress controllers in ways that no list of bad ones could cover.

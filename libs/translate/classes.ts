@@ -1,6 +1,6 @@
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { KubeObject } from '#libs/kube/objects';
 import { pickKeys } from './metadata.ts';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
 
 /** The operator sets this on a class in the super cluster, to `true` or `false`. */
 export const OFFERED_LABEL = `${OUR_DOMAIN}/offered`;

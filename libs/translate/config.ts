@@ -1,7 +1,7 @@
-import type { ConfigMap, Secret } from '#libs/kube/objects';
-import { copyMetadata } from './metadata.ts';
 import { copyName, digest } from '#libs/domain/names';
 import type { Scope } from '#libs/domain/policy';
+import type { ConfigMap, Secret } from '#libs/kube/objects';
+import { copyMetadata } from './metadata.ts';
 
 // The kubelet needs to know these types. Others mean something to the super cluster's controllers.
 const KEPT_TYPES = ['kubernetes.io/dockerconfigjson', 'kubernetes.io/dockercfg', 'kubernetes.io/tls'];

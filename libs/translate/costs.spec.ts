@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { parseQuantity } from '#libs/contract/kube-quantity';
+import { DEFAULT_POLICY } from '#libs/domain/policy';
 import { podCost } from './costs.ts';
 import { withDefaultRequests } from './pod/requests.ts';
-import { DEFAULT_POLICY } from '#libs/domain/policy';
 
 const asking = (requests, fields = {}) => ({ resources: { requests }, ...fields });
 

@@ -1,6 +1,6 @@
 import { addAmounts, type Amounts, type BudgetItem } from '#libs/contract/budgets';
-import type { Claim, ConfigMap, Labels, Namespace, Pod, Service } from '#libs/kube/objects';
 import { parseQuantity } from '#libs/contract/kube-quantity';
+import type { Claim, ConfigMap, Labels, Namespace, Pod, Service } from '#libs/kube/objects';
 import { originOf } from './metadata.ts';
 import { hasEnded } from './pod/lifecycle.ts';
 import { nodePortsOf } from './service-allocation.ts';

@@ -1,6 +1,6 @@
+import type { Scope } from '#libs/domain/policy';
 import type { DisruptionBudget } from '#libs/kube/objects';
 import { copyMetadata } from './metadata.ts';
-import type { Scope } from '#libs/domain/policy';
 
 /** Pods' copies have no controller to take a share of, so the copy states the count that the tenant worked out. */
 export function translateDisruptionBudget(source: DisruptionBudget, scope: Scope): DisruptionBudget {

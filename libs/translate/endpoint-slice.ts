@@ -1,8 +1,8 @@
-import type { EndpointSlice } from '#libs/kube/objects';
-import { copyMetadata } from './metadata.ts';
 import { copyName } from '#libs/domain/names';
 import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Scope } from '#libs/domain/policy';
+import type { EndpointSlice } from '#libs/kube/objects';
+import { copyMetadata } from './metadata.ts';
 
 export const MANAGED_BY_LABEL = 'endpointslice.kubernetes.io/managed-by';
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';

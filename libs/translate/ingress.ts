@@ -1,8 +1,8 @@
+import { copyName } from '#libs/domain/names';
+import type { Scope } from '#libs/domain/policy';
 import type { Ingress } from '#libs/kube/objects';
 import { requireProtection } from './annotations.ts';
 import { copyMetadata } from './metadata.ts';
-import { copyName } from '#libs/domain/names';
-import type { Scope } from '#libs/domain/policy';
 import { Refusal } from './refusal.ts';
 
 export const tlsSecretsOf = ({ spec }: Ingress): string[] => (spec.tls ?? []).flatMap((tls) => tls.secretName ?? []);

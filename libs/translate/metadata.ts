@@ -1,8 +1,8 @@
-import { keyOf, type KubeObject, type Labels, type Metadata, type ObjectRef } from '#libs/kube/objects';
-import { mayGoDown } from './annotations.ts';
 import { superNamespace } from '#libs/domain/names';
 import { CLUSTER_LABEL, isOurKey, OUR_DOMAIN, ownerLabels } from '#libs/domain/ownership';
 import type { Scope } from '#libs/domain/policy';
+import { keyOf, type KubeObject, type Labels, type Metadata, type ObjectRef } from '#libs/kube/objects';
+import { mayGoDown } from './annotations.ts';
 
 // A copy in the super cluster records which tenant object it stands for.
 export const NAME_ANNOTATION = `${OUR_DOMAIN}/name`;

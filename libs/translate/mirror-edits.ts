@@ -1,9 +1,9 @@
+import { equivalent } from '#libs/domain/compare';
+import { isOurKey } from '#libs/domain/ownership';
 import type { KubeObject, Node, Volume } from '#libs/kube/objects';
 import { isMirrored } from './classes.ts';
-import { equivalent } from '#libs/domain/compare';
 import { pickKeys } from './metadata.ts';
 import { lostInheritance } from './node.ts';
-import { isOurKey } from '#libs/domain/ownership';
 import { Refusal } from './refusal.ts';
 import { isToBeRetained } from './storage/volume.ts';
 

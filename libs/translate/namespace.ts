@@ -1,7 +1,7 @@
-import type { LabelSelector, Namespace } from '#libs/kube/objects';
-import { originAnnotations } from './metadata.ts';
 import { digest, superNamespace } from '#libs/domain/names';
 import { OUR_DOMAIN, ownerLabels, type Owner } from '#libs/domain/ownership';
+import type { LabelSelector, Namespace } from '#libs/kube/objects';
+import { originAnnotations } from './metadata.ts';
 import { requirementsOf } from './selectors.ts';
 
 export const POD_SECURITY_LABELS = { 'pod-security.kubernetes.io/enforce': 'baseline' };

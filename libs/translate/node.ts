@@ -1,9 +1,9 @@
-import type { Labels, Node, Taint } from '#libs/kube/objects';
 import { asCidrs } from '#libs/domain/addresses';
-import { MIRRORED } from './classes.ts';
 import { equivalent } from '#libs/domain/compare';
-import { pickKeys } from './metadata.ts';
 import { OUR_DOMAIN } from '#libs/domain/ownership';
+import type { Labels, Node, Taint } from '#libs/kube/objects';
+import { MIRRORED } from './classes.ts';
+import { pickKeys } from './metadata.ts';
 
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const KUBELET_PORT = 10_250;

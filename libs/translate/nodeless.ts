@@ -1,6 +1,6 @@
 import type { Budget } from '#libs/contract/budgets';
-import type { Node } from '#libs/kube/objects';
 import { formatBytes } from '#libs/contract/kube-quantity';
+import type { Node } from '#libs/kube/objects';
 import { HOSTNAME_LABEL, KUBELET_PORT } from './node.ts';
 
 export const ARCHITECTURE_LABEL = 'kubernetes.io/arch';

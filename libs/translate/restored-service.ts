@@ -1,5 +1,5 @@
-import type { Service } from '#libs/kube/objects';
 import { OUR_DOMAIN } from '#libs/domain/ownership';
+import type { Service } from '#libs/kube/objects';
 
 /** On a Service that a restore has stored as an ExternalName, until it is given an address. */
 export const RESTORED_AS = `${OUR_DOMAIN}/restored-as`;

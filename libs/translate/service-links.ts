@@ -1,7 +1,7 @@
-import type { ConfigMap, Service } from '#libs/kube/objects';
-import { NAMESPACE_ANNOTATION } from './metadata.ts';
 import { superNamespace } from '#libs/domain/names';
 import { ownerLabels, type Owner } from '#libs/domain/ownership';
+import type { ConfigMap, Service } from '#libs/kube/objects';
+import { NAMESPACE_ANNOTATION } from './metadata.ts';
 import { API_SERVICE, hasClusterIp } from './service.ts';
 
 // Service variables reach a container as its first `envFrom`. As on a real node, they are then read when it starts,

@@ -1,8 +1,8 @@
+import { OUR_DOMAIN } from '#libs/domain/ownership';
+import type { Scope } from '#libs/domain/policy';
 import { keyOf, type ObjectRef, type Service } from '#libs/kube/objects';
 import { requireProtection } from './annotations.ts';
 import { copyMetadata } from './metadata.ts';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
-import type { Scope } from '#libs/domain/policy';
 import { Refusal } from './refusal.ts';
 
 export const API_SERVICE = { namespace: 'default', name: 'kubernetes' };

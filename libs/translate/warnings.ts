@@ -1,7 +1,7 @@
+import type { Policy } from '#libs/domain/policy';
 import type { KubeObject, Namespace, Pod } from '#libs/kube/objects';
 import { mayGoDown } from './annotations.ts';
 import { mayTolerate } from './pod/tolerations.ts';
-import type { Policy } from '#libs/domain/policy';
 
 /** Annotations whose author expects the super cluster to act. Others are left behind without a warning. */
 export const STEERING =

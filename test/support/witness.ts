@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
+import { clusterIdIn } from '#libs/domain/names';
 import { CONFIG_MAPS, NAMESPACES, PODS, SERVICES } from '#libs/kube/resources';
 import { originOf, originUid } from '#libs/translate/metadata';
-import { clusterIdIn } from '#libs/domain/names';
 import { eventually } from './eventually.ts';
 import { pod, service } from './manifests.ts';
 

@@ -5,10 +5,10 @@ import { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/domain/cluster';
 import { canTakeRequests, requireAccepted } from '#libs/domain/lifecycle';
 import type { TenantRecord } from '#libs/domain/tenant';
+import { withTenantClient } from '#libs/tenant/client';
 import { clusterProblem } from '../clusters/cluster-problem.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
 import { Problem } from '../http/problem.ts';
-import { withTenantClient } from '#libs/tenant/client';
 import { Capsules } from './capsules.ts';
 
 @Injectable()

@@ -12,9 +12,9 @@ import { Problem } from '../http/problem.ts';
 import { Settings } from '../settings.ts';
 import { SnapshotsService } from '../snapshots/snapshots.service.ts';
 import { TemplatesService } from '../templates/templates.service.ts';
+import { VersionsService } from '../versions/versions.service.ts';
 import { IsolationService, requireFirstTenant } from './isolation.service.ts';
 import type { Actor } from './rules.ts';
-import { VersionsService } from '../versions/versions.service.ts';
 
 export const expiryIn = (seconds: number | null | undefined): Date | null =>
   seconds ? new Date(Date.now() + seconds * 1000) : null;

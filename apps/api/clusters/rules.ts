@@ -1,8 +1,8 @@
-import type { Role } from '#libs/contract/common';
 import type { UpdateCluster } from '#libs/contract/clusters';
+import type { Role } from '#libs/contract/common';
 import { minorOf } from '#libs/contract/versions';
-import { equivalent } from '#libs/domain/compare';
 import { snapshotPolicyOf, wantedReleaseOf, type ClusterRecord, type ClusterSummary } from '#libs/domain/cluster';
+import { equivalent } from '#libs/domain/compare';
 import type { Release } from '#libs/domain/release';
 import type { TenantRecord } from '#libs/domain/tenant';
 import type { Principal } from '../auth/access.ts';

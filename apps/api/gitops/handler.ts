@@ -7,9 +7,9 @@ import type { KubeClient } from '#libs/kube/client';
 import { ChangesService } from '../clusters/changes.service.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
 import { PutService } from '../clusters/put.service.ts';
-import { VersionsService } from '../versions/versions.service.ts';
 import { Problem } from '../http/problem.ts';
 import { KubeconfigsService } from '../kubeconfigs/kubeconfigs.service.ts';
+import { VersionsService } from '../versions/versions.service.ts';
 import type { Declaration, Status } from './resources.ts';
 
 /** Custom resources are a second client of these. */

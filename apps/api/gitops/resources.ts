@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { putCluster } from '#libs/contract/clusters';
 import { role } from '#libs/contract/common';
 import { putVersion } from '#libs/contract/versions';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Definition, KubeObject } from '#libs/kube/objects';
 import { resource, type Resource } from '#libs/kube/resources';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
 
 const VERSION = 'v1alpha1';
 export const FINALIZER = `${OUR_DOMAIN}/cleanup`;

@@ -1,4 +1,5 @@
 import type { INestApplicationContext } from '@nestjs/common';
+import { equivalent } from '#libs/domain/compare';
 import type { KubeClient } from '#libs/kube/client';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { keyOf, timestamp } from '#libs/kube/objects';
@@ -7,7 +8,6 @@ import { DEFINITIONS, type Resource } from '#libs/kube/resources';
 import type { Shares } from '#libs/leases/shares';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
-import { equivalent } from '#libs/domain/compare';
 import { clusterVersions } from './cluster-versions.ts';
 import { asProblem, servicesOf, type Handler, type Report, type Services } from './handler.ts';
 import {

@@ -1,7 +1,7 @@
 import type { PutCluster } from '#libs/contract/clusters';
+import { name as validName } from '#libs/contract/common';
 import { addOnsOf, type ClusterRecord } from '#libs/domain/cluster';
 import { phaseOf } from '#libs/domain/lifecycle';
-import { name as validName } from '#libs/contract/common';
 import type { Actor } from '../clusters/rules.ts';
 import { Problem } from '../http/problem.ts';
 import { asProblem, specOf, type Handler, type Report, type Services } from './handler.ts';

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Page, PageQuery } from '#libs/contract/common';
 import type { CreateKubeconfig, Credential } from '#libs/contract/kubeconfigs';
-import type { ClusterRecord } from '#libs/domain/cluster';
 import { Database } from '#libs/db/database';
 import type { CredentialRecord, Holder } from '#libs/db/repositories/credentials';
+import type { ClusterRecord } from '#libs/domain/cluster';
 import { requireAccepted } from '#libs/domain/lifecycle';
 import { newToken } from '#libs/domain/tokens';
 import { renderKubeconfig } from '#libs/pki/kubeconfig';

@@ -4,9 +4,9 @@ import { newestFirstQuery, pageOf, waitQuery, type Page, type PageQuery, type Wa
 import { listedOperation, rotateRequest, type ListedOperation, type RotateRequest } from '#libs/contract/operations';
 import { restoreRequest, type RestoreRequest } from '#libs/contract/snapshots';
 import { Granted, type Grant } from '../auth/access.ts';
-import { Operation } from '../http/operation.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
 import { WHEN_BUSY, WHEN_READING_A_SNAPSHOT } from '../clusters/failures.ts';
+import { Operation } from '../http/operation.ts';
 import { OperationsService } from './operations.service.ts';
 
 @Controller('v1/tenants/:tenant/clusters/:cluster')

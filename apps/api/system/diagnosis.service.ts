@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Diagnosis } from '#libs/contract/diagnosis';
 import { ClusterDirectory } from '#libs/db/cluster-directory';
-import { type ClusterRecord, conditionsOf } from '#libs/domain/cluster';
 import { Database } from '#libs/db/database';
+import { type ClusterRecord, conditionsOf } from '#libs/domain/cluster';
+import { clusterIdIn } from '#libs/domain/names';
 import { NAMESPACES } from '#libs/kube/resources';
 import { describeError } from '#libs/runtime/errors';
-import { clusterIdIn } from '#libs/domain/names';
 import { IsolationService } from '../clusters/isolation.service.ts';
 import { ControlPlanes } from '../control-planes.ts';
 import { Problem } from '../http/problem.ts';

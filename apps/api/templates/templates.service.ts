@@ -8,10 +8,10 @@ import type { TemplateRecord, TenantRecord } from '#libs/domain/tenant';
 import type { ApplyRules } from '../apply/merge.ts';
 import { type Said, settingsToWrite } from '../apply/write.ts';
 import { visibleTenants, type Principal } from '../auth/access.ts';
-import { VersionsService } from '../versions/versions.service.ts';
 import { toPage } from '../http/paging.ts';
 import { etagOf, type Precondition } from '../http/preconditions.ts';
 import { Problem } from '../http/problem.ts';
+import { VersionsService } from '../versions/versions.service.ts';
 
 /** Templates and add-ons change one at a time, so that none comes to refer to one that is gone. */
 export const CATALOGUE_LOCK = 'templates';

@@ -1,19 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import type { WithNotices } from '#libs/contract/apply';
 import type { Page, PageQuery } from '#libs/contract/common';
-import type { CreateTenant, Tenant, UpdateTenant } from '#libs/contract/tenants';
-import { budgetOf } from '#libs/domain/budget';
 import type { Me } from '#libs/contract/session';
+import type { CreateTenant, Tenant, UpdateTenant } from '#libs/contract/tenants';
 import { Database, type Transaction } from '#libs/db/database';
+import { budgetOf } from '#libs/domain/budget';
 import type { TenantRecord } from '#libs/domain/tenant';
 import { describeError } from '#libs/runtime/errors';
+import { LeftVolumes } from '#libs/tenant/left-volumes';
 import type { ApplyRules } from '../apply/merge.ts';
 import { type Said, settingsToWrite } from '../apply/write.ts';
 import { visibleTenants, type Principal } from '../auth/access.ts';
 import { toPage } from '../http/paging.ts';
 import { etagOf, type Precondition } from '../http/preconditions.ts';
 import { Problem } from '../http/problem.ts';
-import { LeftVolumes } from '#libs/tenant/left-volumes';
 
 export const showTenant = ({ name, id, budget, templateName, namespaces, createdAt }: TenantRecord): Tenant => ({
   name,

@@ -4,13 +4,13 @@ import { ClusterDirectory } from '#libs/db/cluster-directory';
 import { canTakeRequests } from '#libs/domain/lifecycle';
 import type { KubeObject } from '#libs/kube/objects';
 import { EVENTS, PODS, type Resource } from '#libs/kube/resources';
+import { withViewersClient } from '#libs/tenant/client';
 import { Granted, type Grant } from '../auth/access.ts';
 import { boundedList } from '../bounded-list.ts';
 import { clusterProblem } from '../clusters/cluster-problem.ts';
 import { ClustersService } from '../clusters/clusters.service.ts';
 import { WHEN_INSIDE } from '../clusters/failures.ts';
 import { Operation } from '../http/operation.ts';
-import { withViewersClient } from '#libs/tenant/client';
 import { summarizeEvent, summarizePod } from './summaries.ts';
 
 const MOST_ITEMS = 1000;

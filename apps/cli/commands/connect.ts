@@ -5,8 +5,8 @@ import { execCredential, PLUGIN_COMMAND } from '../connect/plugin.ts';
 import { cacheToken, currentToken, dropToken, issueToken, type Connection } from '../connect/tokens.ts';
 import { revokeKubeconfig, roleOption, type KubeconfigRequest } from '../kubeconfigs.ts';
 import { warn } from '../output.ts';
-import { PROGRAM } from '../program-name.ts';
 import { checked } from '../parsers.ts';
+import { PROGRAM } from '../program-name.ts';
 import { findTarget, serverAddress } from '../sign-in/target.ts';
 import { asNumberOrText } from '../waiting.ts';
 

@@ -1,11 +1,4 @@
 import { newId } from '#libs/domain/tokens';
-import { KubeClient } from '#libs/kube/client';
-import { hasStatus } from '#libs/kube/kube-error';
-import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
-import type { Node } from '#libs/kube/objects';
-import { NODES, PODS, STORAGE_CLASSES } from '#libs/kube/resources';
-import { describeError, UserError } from '#libs/runtime/errors';
-import { isDefaultClass } from '#libs/translate/classes';
 import {
   type ProbeNamespace,
   checkNetworkPolicy,
@@ -13,6 +6,13 @@ import {
   openProbeNamespace,
   probePod,
 } from '#libs/isolation/network-probe';
+import { KubeClient } from '#libs/kube/client';
+import { hasStatus } from '#libs/kube/kube-error';
+import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
+import type { Node } from '#libs/kube/objects';
+import { NODES, PODS, STORAGE_CLASSES } from '#libs/kube/resources';
+import { describeError, UserError } from '#libs/runtime/errors';
+import { isDefaultClass } from '#libs/translate/classes';
 
 /** Resolves to what is wrong, or to undefined. */
 type Check = (place: ProbeNamespace) => Promise<string | undefined>;

@@ -1,8 +1,8 @@
 import * as client from 'openid-client';
 import { describeError } from '#libs/runtime/errors';
 import { EXIT, Failure } from '../exit-codes.ts';
-import { PROGRAM } from '../program-name.ts';
 import { isSafeAddress } from '../parsers.ts';
+import { PROGRAM } from '../program-name.ts';
 import { callbackAddress, visit } from './browser.ts';
 import type { Login, Provider, Session } from './logins.ts';
 

@@ -1,8 +1,8 @@
 import type { ClusterRecord } from '#libs/domain/cluster';
-import { refOf, type Labels } from '#libs/kube/objects';
-import { NAMESPACES } from '#libs/kube/resources';
 import { systemNamespace } from '#libs/domain/names';
 import { CLAIMED_BY } from '#libs/domain/ownership';
+import { refOf, type Labels } from '#libs/kube/objects';
+import { NAMESPACES } from '#libs/kube/resources';
 import type { Context } from './context.ts';
 
 export const claimAnnotations = ({ tenantId, name }: ClusterRecord): Labels =>

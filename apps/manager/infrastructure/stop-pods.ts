@@ -1,9 +1,9 @@
 import type { ClusterRecord } from '#libs/domain/cluster';
+import { clusterIdIn } from '#libs/domain/names';
+import { ownerSelector } from '#libs/domain/ownership';
 import type { Pod } from '#libs/kube/objects';
 import { ENDPOINT_SLICES, PODS } from '#libs/kube/resources';
 import { originOf } from '#libs/translate/metadata';
-import { clusterIdIn } from '#libs/domain/names';
-import { ownerSelector } from '#libs/domain/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 import { ownerOf, type Context } from './context.ts';
 

@@ -1,8 +1,8 @@
-import { needsHeadroom } from '#libs/domain/conditions';
+import { formatBytes } from '#libs/contract/kube-quantity';
 import type { ControlPlane } from '#libs/control-plane/driver';
 import { tendEtcd } from '#libs/control-plane/etcd/upkeep';
 import type { ClusterRecord } from '#libs/domain/cluster';
-import { formatBytes } from '#libs/contract/kube-quantity';
+import { needsHeadroom } from '#libs/domain/conditions';
 import { describeError } from '#libs/runtime/errors';
 import type { Context } from './context.ts';
 

@@ -1,9 +1,9 @@
 import type { ClusterNetwork, ClusterRecord } from '#libs/domain/cluster';
+import { systemNamespace } from '#libs/domain/names';
+import { isOwnedBy, ownerLabels } from '#libs/domain/ownership';
 import type { Namespace } from '#libs/kube/objects';
 import { NAMESPACES, SERVICES } from '#libs/kube/resources';
-import { systemNamespace } from '#libs/domain/names';
 import { POD_SECURITY_LABELS } from '#libs/translate/namespace';
-import { isOwnedBy, ownerLabels } from '#libs/domain/ownership';
 import type { SystemService } from '#libs/translate/service';
 import { claimAnnotations } from './claims.ts';
 import { ownerOf, type Context } from './context.ts';

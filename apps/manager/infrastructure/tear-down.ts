@@ -1,9 +1,9 @@
 import type { ClusterRecord } from '#libs/domain/cluster';
+import { clusterIdIn } from '#libs/domain/names';
+import { ownerSelector } from '#libs/domain/ownership';
 import type { KubeClient } from '#libs/kube/client';
 import type { Namespace } from '#libs/kube/objects';
 import { NAMESPACES, pathOf, PODS } from '#libs/kube/resources';
-import { clusterIdIn } from '#libs/domain/names';
-import { ownerSelector } from '#libs/domain/ownership';
 import { ownerOf, type Context } from './context.ts';
 
 // A pod's own grace period is the tenant's to choose, and could hold the deletion up for any time.

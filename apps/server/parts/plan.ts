@@ -1,3 +1,4 @@
+import type { RunningSyncer } from '#apps/syncer/start-syncer';
 import type { Driver } from '#libs/control-plane/driver';
 import type { SystemObjects } from '#libs/control-plane/system-objects';
 import type { Policy } from '#libs/domain/policy';
@@ -5,7 +6,6 @@ import type { Connection, ConnectionSource } from '#libs/kube/connection';
 import type { Shares } from '#libs/leases/shares';
 import type { KeyPair } from '#libs/pki/certificates';
 import type { Drain } from '#libs/runtime/drain';
-import type { RunningSyncer } from '#apps/syncer/start-syncer';
 
 interface InSuperCluster {
   superConnection: Connection | ConnectionSource;

@@ -1,4 +1,3 @@
-import { setEnvironmentKey } from '../first-key.ts';
 import { KubernetesDriver } from '#libs/control-plane/kubernetes/driver';
 import type { KubernetesSettings } from '#libs/control-plane/kubernetes/settings';
 import type { KubeClient } from '#libs/kube/client';
@@ -7,10 +6,11 @@ import { liveWorkersIn, type LeasedShares } from '#libs/leases/leased-shares';
 import { issueCertificate, type KeyPair } from '#libs/pki/certificates';
 import { UserError } from '#libs/runtime/errors';
 import { hostIn } from '#libs/runtime/hosts';
+import { setEnvironmentKey } from '../first-key.ts';
 import type { ManagerPlan } from '../parts/plan.ts';
+import { readPodSettings, readPolicy } from '../settings/policy-file.ts';
 import { identityIn } from '../settings/tls-dir.ts';
 import { gatewayUrlOf, leaseOf, prepareToShare, type Replica } from './replica.ts';
-import { readPodSettings, readPolicy } from '../settings/policy-file.ts';
 
 async function agentAddress({ options: { namespace, release } }: Replica, reader: KubeClient): Promise<string> {
   const name = `${release}-agent`;

@@ -5,9 +5,9 @@ import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
 import type { ObjectRef } from '#libs/kube/objects';
 import { LeasedShares } from '#libs/leases/leased-shares';
 import { UserError } from '#libs/runtime/errors';
-import type { ServeOptions } from './command.ts';
 import { requireOwnClusters } from '../installation.ts';
 import type { Common } from '../parts/common.ts';
+import type { ServeOptions } from './command.ts';
 
 /** One process of `vcm serve`. */
 export interface Replica {

@@ -3,12 +3,12 @@ import type { Registry } from 'prom-client';
 import { openDatabase } from '#libs/db/database';
 import { UserError } from '#libs/runtime/errors';
 import { closerOf, listen } from '#libs/runtime/listen';
-import type { Role, ServeOptions } from './command.ts';
-import { checkedMasterKey, checkOptions } from '../settings/checks.ts';
 import { openCommon } from '../parts/common.ts';
 import { startParts } from '../parts/start-parts.ts';
-import { planForRole } from './plan.ts';
 import { runUntilStopped } from '../run-until-stopped.ts';
+import { checkedMasterKey, checkOptions } from '../settings/checks.ts';
+import type { Role, ServeOptions } from './command.ts';
+import { planForRole } from './plan.ts';
 
 function required(name: string): string {
   const value = process.env[name];

@@ -1,9 +1,9 @@
 import { lookup } from 'node:dns/promises';
 import { podSettings, type PodSettings } from '#libs/control-plane/kubernetes/pod-settings';
-import type { AddressBlock } from '#libs/embedded/address-block';
-import { hostIn } from '#libs/runtime/hosts';
 import { cidrOf } from '#libs/domain/addresses';
 import { policy as policySchema, type Policy } from '#libs/domain/policy';
+import type { AddressBlock } from '#libs/embedded/address-block';
+import { hostIn } from '#libs/runtime/hosts';
 import { readSettings } from './settings-file.ts';
 
 export const readPolicy = (file: string | undefined): Promise<Policy> => readSettings('the policy', policySchema, file);

@@ -2,14 +2,14 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, open, type FileHandle } from 'node:fs/promises';
-import { isKnownKey, setEnvironmentKey } from '../first-key.ts';
+import { layoutOf, readValue } from '#apps/cli/local-instance';
 import type { Database } from '#libs/db/database';
-import { requireNoClusters } from '../installation.ts';
 import { newToken } from '#libs/domain/tokens';
 import { describeError, UserError } from '#libs/runtime/errors';
 import { writePrivateFile } from '#libs/runtime/files';
 import type { Logger } from '#libs/runtime/logger';
-import { layoutOf, readValue } from '#apps/cli/local-instance';
+import { isKnownKey, setEnvironmentKey } from '../first-key.ts';
+import { requireNoClusters } from '../installation.ts';
 import { checkedMasterKey } from '../settings/checks.ts';
 
 /** The lock belongs to the open file, so the kernel lets go of it however this process ends. */

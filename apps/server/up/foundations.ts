@@ -1,23 +1,23 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { layoutOf } from '#apps/cli/local-instance';
 import type { PodSettings } from '#libs/control-plane/kubernetes/pod-settings';
 import { openDatabase, type Database } from '#libs/db/database';
-import { KubeClient } from '#libs/kube/client';
-import { requireOwnClusters, requireSameSuperCluster } from '../installation.ts';
+import { digest } from '#libs/domain/names';
+import type { Policy } from '#libs/domain/policy';
 import type { AddressBlock } from '#libs/embedded/address-block';
-import { HELPER_IMAGE } from '#libs/embedded/node/images';
 import { NO_NODE } from '#libs/embedded/no-node';
+import { HELPER_IMAGE } from '#libs/embedded/node/images';
 import { startPostgres } from '#libs/embedded/postgres';
 import { startSuperCluster } from '#libs/embedded/super-cluster';
+import { KubeClient } from '#libs/kube/client';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
 import { type MachineShare, openMachineShare } from '#libs/runtime/machine-share';
-import { digest } from '#libs/domain/names';
-import type { Policy } from '#libs/domain/policy';
-import type { UpOptions } from './command.ts';
-import { layoutOf } from '#apps/cli/local-instance';
-import { lockDataDir, masterKeyFor, requireSameInstallation } from './data-dir.ts';
+import { requireOwnClusters, requireSameSuperCluster } from '../installation.ts';
 import { readPodSettings, readPolicy, withSurroundings } from '../settings/policy-file.ts';
+import type { UpOptions } from './command.ts';
+import { lockDataDir, masterKeyFor, requireSameInstallation } from './data-dir.ts';
 import { preflight, type SuperCluster } from './preflight.ts';
 
 /** What the product's own services stand on. */

@@ -1,6 +1,7 @@
 import { createSocket } from 'node:dgram';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
+import { inAnyCidr, isLoopback } from '#libs/domain/addresses';
 import { KubeClient } from '#libs/kube/client';
 import type { ConnectionSource } from '#libs/kube/connection';
 import { kubeconfigConnection } from '#libs/kube/kubeconfig-connection';
@@ -9,9 +10,8 @@ import { describeError, UserError } from '#libs/runtime/errors';
 import { hostIn } from '#libs/runtime/hosts';
 import { requireFreePort } from '#libs/runtime/listen';
 import { reservePort } from '#libs/runtime/ports';
-import { inAnyCidr, isLoopback } from '#libs/domain/addresses';
-import type { UpOptions } from './command.ts';
 import { checkOptions } from '../settings/checks.ts';
+import type { UpOptions } from './command.ts';
 
 export interface SuperCluster {
   connection: ConnectionSource;

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { advertiseInstance } from '#apps/cli/local-instance';
+import { PROGRAM } from '#apps/cli/program-name';
+import { UserError } from '#libs/runtime/errors';
 import { openCommon } from '../parts/common.ts';
 import { startParts } from '../parts/start-parts.ts';
-import { UserError } from '#libs/runtime/errors';
-import type { UpOptions } from './command.ts';
-import { PROGRAM } from '#apps/cli/program-name';
 import { runUntilStopped, type Run } from '../run-until-stopped.ts';
+import type { UpOptions } from './command.ts';
 import { startFoundations } from './foundations.ts';
 import { addressOf, planForUp } from './plan.ts';
 

@@ -2,8 +2,8 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { Refusal } from '#libs/translate/refusal';
-import { isAllowedDestination } from '../network/allowed-destinations.ts';
 import type { Session } from '../engine/session.ts';
+import { isAllowedDestination } from '../network/allowed-destinations.ts';
 
 const DIAL_TIMEOUT_MS = 10_000;
 

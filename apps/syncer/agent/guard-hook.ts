@@ -1,23 +1,23 @@
 import type { Claim, Endpoints, EndpointSlice, Ingress, KubeObject, Namespace } from '#libs/kube/objects';
 import type { NetworkPolicy, Pod } from '#libs/kube/objects';
-import { checkClaim } from '#libs/translate/storage/claim';
 import { addressesOf } from '#libs/translate/endpoint-slice';
 import { hostsAdded } from '#libs/translate/ingress';
 import { translateNamespace } from '#libs/translate/namespace';
 import { checkNetworkPolicy } from '#libs/translate/network/network-policy';
 import { checkPod } from '#libs/translate/pod/guards';
 import { Refusal } from '#libs/translate/refusal';
+import { checkClaim } from '#libs/translate/storage/claim';
 import { annotationWarnings, namespaceWarnings, podWarnings } from '#libs/translate/warnings';
 import { changeInCost } from '../budget/cost.ts';
 import { admitToBudget } from '../budget/within-budget.ts';
-import { requireFreeHosts } from '../network/hosts.ts';
-import { storageOffer } from '../kinds/storage/claims.ts';
+import type { Session } from '../engine/session.ts';
+import { NAMESPACES } from '../engine/watches.ts';
 import { PRIORITY } from '../kinds/classes.ts';
 import { notRouted } from '../kinds/endpoint-slices.ts';
 import { sharedIngress } from '../kinds/ingresses.ts';
+import { storageOffer } from '../kinds/storage/claims.ts';
 import { isAllowedDestination } from '../network/allowed-destinations.ts';
-import type { Session } from '../engine/session.ts';
-import { NAMESPACES } from '../engine/watches.ts';
+import { requireFreeHosts } from '../network/hosts.ts';
 import type { AdmissionRequest, Verdict } from './admission.ts';
 
 type Workload = { spec: { template: Pod } };

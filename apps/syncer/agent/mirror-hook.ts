@@ -1,10 +1,10 @@
-import type { KubeObject, Volume } from '#libs/kube/objects';
 import { equivalent } from '#libs/domain/compare';
+import type { KubeObject, Volume } from '#libs/kube/objects';
 import { checkMirrorDeletion, checkMirrorEdit } from '#libs/translate/mirror-edits';
 import { Refusal } from '#libs/translate/refusal';
 import { isToBeRetained, REAL_POLICY } from '#libs/translate/storage/volume';
-import { hasLiveClaim, OwnVolumes } from '../kinds/storage/own-volumes.ts';
 import type { Session } from '../engine/session.ts';
+import { hasLiveClaim, OwnVolumes } from '../kinds/storage/own-volumes.ts';
 import type { AdmissionRequest, Verdict } from './admission.ts';
 
 async function admitVolume(session: Session, old: Volume, edited: Volume, dryRun = false): Promise<Verdict> {

@@ -1,7 +1,7 @@
+import { parseQuantity } from '#libs/contract/kube-quantity';
 import type { KubeClient } from '#libs/kube/client';
 import { hasStatus } from '#libs/kube/kube-error';
 import { keyOf, type KubeObject, type Pod } from '#libs/kube/objects';
-import { parseQuantity } from '#libs/contract/kube-quantity';
 import { NODES, pathOf, resource } from '#libs/kube/resources';
 
 // The kubelet takes a new sample about this often.

@@ -1,12 +1,12 @@
 import { randomInt } from 'node:crypto';
-import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { addAmounts } from '#libs/contract/budgets';
+import { isOwnedBy } from '#libs/domain/ownership';
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { hasStatus } from '#libs/kube/kube-error';
 import { keyOf, type Service } from '#libs/kube/objects';
 import { until } from '#libs/runtime/until';
 import { serviceCost } from '#libs/translate/costs';
 import { originUid } from '#libs/translate/metadata';
-import { isOwnedBy } from '#libs/domain/ownership';
 import { Refusal } from '#libs/translate/refusal';
 import { systemAddress, translateService } from '#libs/translate/service';
 import {
@@ -19,11 +19,11 @@ import {
 } from '#libs/translate/service-allocation';
 import { admitToBudget, withinBudget } from '../budget/within-budget.ts';
 import { NotYet } from '../engine/kind.ts';
-import { ensureSuperNamespace } from '../kinds/namespaces.ts';
-import { RESERVED_UNTIL } from '../kinds/services.ts';
 import { asRefusal } from '../engine/refusals.ts';
 import type { Session } from '../engine/session.ts';
 import { SERVICES } from '../engine/watches.ts';
+import { ensureSuperNamespace } from '../kinds/namespaces.ts';
+import { RESERVED_UNTIL } from '../kinds/services.ts';
 import type { AdmissionRequest, Verdict } from './admission.ts';
 
 const RESERVED_FOR_MS = 10_000;

@@ -1,5 +1,5 @@
-import { BatchedWriter } from '#libs/db/postgres/batched-writer';
 import type { Database } from '#libs/db/database';
+import { BatchedWriter } from '#libs/db/postgres/batched-writer';
 import type { Reading } from '#libs/domain/reading';
 import type { KubeObject } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';

@@ -1,6 +1,6 @@
 import type { Amounts } from '#libs/contract/budgets';
-import { BatchedWriter } from '#libs/db/postgres/batched-writer';
 import type { Database } from '#libs/db/database';
+import { BatchedWriter } from '#libs/db/postgres/batched-writer';
 import type { Logger } from '#libs/runtime/logger';
 
 /** Records what each cluster uses, for the REST API. Its items are the ids of clusters. */

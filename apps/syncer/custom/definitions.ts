@@ -5,9 +5,9 @@ import { DEFINITIONS } from '#libs/kube/resources';
 import type { Logger } from '#libs/runtime/logger';
 import { resourceOf } from '#libs/translate/custom/definition';
 import { namesIn, type CustomObject } from '#libs/translate/custom/references';
-import { hostHolders, type HostHolders } from '../network/host-index.ts';
 import type { SuperCluster } from '../engine/super-cluster.ts';
 import type { Watch } from '../engine/watches.ts';
+import { hostHolders, type HostHolders } from '../network/host-index.ts';
 
 /** A custom resource that is being synced. */
 export interface CustomKind {

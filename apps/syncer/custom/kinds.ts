@@ -1,14 +1,14 @@
-import { applyIfChanged } from '#libs/kube/apply-if-changed';
-import { isMirrored } from '#libs/translate/classes';
 import { equivalent } from '#libs/domain/compare';
+import { applyIfChanged } from '#libs/kube/apply-if-changed';
+import { describeError } from '#libs/runtime/errors';
+import { isMirrored } from '#libs/translate/classes';
 import { tenantDefinition } from '#libs/translate/custom/definition';
 import { tenantCustomStatus, translateCustomObject } from '#libs/translate/custom/object';
 import { namesIn } from '#libs/translate/custom/references';
 import { Refusal } from '#libs/translate/refusal';
-import { describeError } from '#libs/runtime/errors';
 import { copiedKind, copyStatusUp } from '../engine/copied-kind.ts';
-import { holdingHosts } from '../network/hosts.ts';
 import type { Kind } from '../engine/kind.ts';
+import { holdingHosts } from '../network/hosts.ts';
 import type { CustomKind } from './definitions.ts';
 import { isShared, isUnlisted, onceListed } from './uses.ts';
 

@@ -1,3 +1,4 @@
+import { clusterIdIn, superNamespace } from '#libs/domain/names';
 import { tolerate } from '#libs/kube/kube-error';
 import { keyOf, refOf, type Secret } from '#libs/kube/objects';
 import { isMirrored, MIRRORED } from '#libs/translate/classes';
@@ -5,7 +6,6 @@ import { withoutContent } from '#libs/translate/config';
 import { PRODUCED_PREFIX } from '#libs/translate/custom/object';
 import type { CustomObject } from '#libs/translate/custom/references';
 import { originKey } from '#libs/translate/metadata';
-import { clusterIdIn, superNamespace } from '#libs/domain/names';
 import type { Kind } from '../engine/kind.ts';
 import { warn } from '../engine/refusals.ts';
 import { NAMESPACES, SECRETS, type Watch } from '../engine/watches.ts';

@@ -5,7 +5,6 @@ import { describeError } from '#libs/runtime/errors';
 import { retry } from '#libs/runtime/retry';
 import { originUid } from '#libs/translate/metadata';
 import { customDefinitions } from '../custom/kinds.ts';
-import type { Kind } from './kind.ts';
 import { classKinds } from '../kinds/classes.ts';
 import { fixtures } from '../kinds/fixtures.ts';
 import { namespaceMap } from '../kinds/namespace-map.ts';
@@ -15,6 +14,7 @@ import { wasStoppedBySleep } from '../kinds/pods/after-sleep.ts';
 import { pods } from '../kinds/pods/pods.ts';
 import { restoredServices } from '../kinds/restored-services.ts';
 import type { ClusterSession } from './cluster-session.ts';
+import type { Kind } from './kind.ts';
 import { NAMESPACES, TENANT_PODS } from './watches.ts';
 
 const REPAIR_EVERY_MS = 5 * 60_000;

@@ -1,18 +1,18 @@
 import type { Amounts } from '#libs/contract/budgets';
+import { equivalent } from '#libs/domain/compare';
+import { isOwnedBy } from '#libs/domain/ownership';
 import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { keyOf, type KubeObject } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';
-import { equivalent } from '#libs/domain/compare';
 import { originUid } from '#libs/translate/metadata';
-import { isOwnedBy } from '#libs/domain/ownership';
 import { Refusal } from '#libs/translate/refusal';
 import { withinBudget } from '../budget/within-budget.ts';
-import { NotYet, type Enqueue, type Kind } from './kind.ts';
 import { ensureSuperNamespace } from '../kinds/namespaces.ts';
+import { NotYet, type Enqueue, type Kind } from './kind.ts';
+import { deleteOrphan } from './orphans.ts';
 import { asRefusal, reportingRefusal } from './refusals.ts';
 import type { Session } from './session.ts';
 import type { Watch } from './watches.ts';
-import { deleteOrphan } from './orphans.ts';
 
 /** What is particular to one kind that is copied down. */
 export interface CopyRules<T> {

@@ -3,14 +3,14 @@ import { adminConnection } from '#libs/control-plane/access';
 import type { ClusterRecord } from '#libs/domain/cluster';
 import type { Readiness } from '#libs/domain/conditions';
 import { isToBeSynced } from '#libs/domain/lifecycle';
+import { withAllowances, type Policy } from '#libs/domain/policy';
 import { KubeClient } from '#libs/kube/client';
 import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { describeError } from '#libs/runtime/errors';
-import { withAllowances, type Policy } from '#libs/domain/policy';
-import { bringUp } from './bring-up.ts';
 import { Definitions, type CustomKinds } from '../custom/definitions.ts';
 import { customObjects } from '../custom/kinds.ts';
 import { KINDS } from '../kinds/index.ts';
+import { bringUp } from './bring-up.ts';
 import { ClusterSession } from './cluster-session.ts';
 import type { Session, Syncer } from './session.ts';
 

@@ -1,3 +1,4 @@
+import { INSTALLATION_LABEL } from '#libs/domain/ownership';
 import type { KubeClient } from '#libs/kube/client';
 import { hasStatus } from '#libs/kube/kube-error';
 import type { KubeObject } from '#libs/kube/objects';
@@ -5,9 +6,8 @@ import { Reflector, type ReflectorOptions } from '#libs/kube/reflector';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
 import { clusterOf } from '#libs/translate/metadata';
-import { INSTALLATION_LABEL } from '#libs/domain/ownership';
-import type { Ledger } from '../budget/ledger.ts';
 import { budgetKey, changeInCost } from '../budget/cost.ts';
+import type { Ledger } from '../budget/ledger.ts';
 import { CopyStore } from './copies.ts';
 import type { Watch } from './watches.ts';
 

@@ -1,6 +1,6 @@
 import { applyIfChanged } from '#libs/kube/apply-if-changed';
-import type { IngressClass, KubeObject, PriorityClass, RuntimeClass, StorageClass } from '#libs/kube/objects';
 import { hasStatus } from '#libs/kube/kube-error';
+import type { IngressClass, KubeObject, PriorityClass, RuntimeClass, StorageClass } from '#libs/kube/objects';
 import {
   INGRESS_CLASSES,
   PRIORITY_CLASSES,

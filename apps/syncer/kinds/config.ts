@@ -1,11 +1,11 @@
+import type { Scope } from '#libs/domain/policy';
 import { keyOf, type ConfigMap, type Ingress, type KubeObject, type Pod } from '#libs/kube/objects';
 import type { Indexer, Store } from '#libs/kube/store';
 import { translateConfigMap, translateSecret } from '#libs/translate/config';
 import { tlsSecretsOf } from '#libs/translate/ingress';
 import { namesReferredTo, type ConfigKind } from '#libs/translate/pod/references';
-import type { Scope } from '#libs/domain/policy';
-import { copiedKind, type CopyRules } from '../engine/copied-kind.ts';
 import { isShared, isUnlisted, keysReferredTo, onceListed } from '../custom/uses.ts';
+import { copiedKind, type CopyRules } from '../engine/copied-kind.ts';
 import type { Enqueue } from '../engine/kind.ts';
 import type { Session } from '../engine/session.ts';
 import { CONFIG_MAPS, INGRESSES, SECRETS, TENANT_PODS, type Watch } from '../engine/watches.ts';

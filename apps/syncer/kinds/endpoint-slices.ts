@@ -3,10 +3,10 @@ import { ENDPOINT_SLICES } from '#libs/kube/resources';
 import { addressesOf, SERVICE_NAME_LABEL, translateEndpointSlice } from '#libs/translate/endpoint-slice';
 import { systemAddress } from '#libs/translate/service';
 import { copiedKind } from '../engine/copied-kind.ts';
-import { isAllowedDestination } from '../network/allowed-destinations.ts';
-import { podAddresses } from '../network/pod-addresses.ts';
 import { warn } from '../engine/refusals.ts';
 import { HAND_WRITTEN_SLICES, POD_COPIES } from '../engine/watches.ts';
+import { isAllowedDestination } from '../network/allowed-destinations.ts';
+import { podAddresses } from '../network/pod-addresses.ts';
 
 export const notRouted = (addresses: string[]): string =>
   `Not routed to ${addresses.slice(0, 5).join(', ')}: an endpoint must be a pod of this cluster, or a public address.`;

@@ -1,13 +1,13 @@
+import { clusterIdIn } from '#libs/domain/names';
+import { isOwnedBy } from '#libs/domain/ownership';
 import { tolerate } from '#libs/kube/kube-error';
 import { keyOf, type Event, type KubeObject } from '#libs/kube/objects';
 import { EVENTS } from '#libs/kube/resources';
 import { tenantEvent, withoutRealNodes } from '#libs/translate/event';
 import { originOf, originUid } from '#libs/translate/metadata';
-import { clusterIdIn } from '#libs/domain/names';
-import { isOwnedBy } from '#libs/domain/ownership';
 import type { Kind } from '../engine/kind.ts';
-import { nodeHider } from './node-view.ts';
 import { CLAIMS, INGRESSES, POD_COPIES, SERVICES, type Watch } from '../engine/watches.ts';
+import { nodeHider } from './node-view.ts';
 
 const MOST_WAITING = 10_000;
 // An event comes with a change of its pod, which someone is waiting for, and so goes first.

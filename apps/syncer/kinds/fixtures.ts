@@ -1,13 +1,13 @@
-import { keyOf, type KubeObject } from '#libs/kube/objects';
 import { contains } from '#libs/domain/compare';
-import { apiEndpoints, apiService, dnsService } from '../fixtures/system-services.ts';
+import { keyOf, type KubeObject } from '#libs/kube/objects';
+import type { Kind } from '../engine/kind.ts';
+import { warn } from '../engine/refusals.ts';
+import { SERVICES } from '../engine/watches.ts';
 import { accessRules, defaultAccount } from '../fixtures/access.ts';
 import type { Fixture } from '../fixtures/fixture.ts';
 import { hookConfigurations, HOOK_WATCHES } from '../fixtures/hooks.ts';
 import { metricsApi } from '../fixtures/metrics-api.ts';
-import type { Kind } from '../engine/kind.ts';
-import { warn } from '../engine/refusals.ts';
-import { SERVICES } from '../engine/watches.ts';
+import { apiEndpoints, apiService, dnsService } from '../fixtures/system-services.ts';
 
 /** What the syncer puts into every virtual cluster, and puts back when it is deleted or changed. */
 export const fixtures: Kind = {

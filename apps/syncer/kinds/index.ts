@@ -1,7 +1,6 @@
 import { customDefinitions } from '../custom/kinds.ts';
 import { producedSecrets } from '../custom/produced-secrets.ts';
 import type { Kind } from '../engine/kind.ts';
-import { claims } from './storage/claims.ts';
 import { classKinds } from './classes.ts';
 import { configMaps, secrets } from './config.ts';
 import { disruptionBudgets } from './disruption-budgets.ts';
@@ -18,8 +17,9 @@ import { pods } from './pods/pods.ts';
 import { restoredServices } from './restored-services.ts';
 import { serviceLinks } from './service-links.ts';
 import { services } from './services.ts';
-import { tokens } from './tokens.ts';
+import { claims } from './storage/claims.ts';
 import { volumes } from './storage/volumes.ts';
+import { tokens } from './tokens.ts';
 
 export const KINDS: Kind[] = [
   fixtures,

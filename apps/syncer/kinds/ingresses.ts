@@ -2,10 +2,10 @@ import type { Ingress } from '#libs/kube/objects';
 import { isDefaultClass } from '#libs/translate/classes';
 import { hostsAdded, ingressClassOf, translateIngress } from '#libs/translate/ingress';
 import { copiedKind } from '../engine/copied-kind.ts';
-import { ALL_INGRESSES, holdingHosts } from '../network/hosts.ts';
-import { addressReporter } from '../network/load-balancer-status.ts';
 import type { Session } from '../engine/session.ts';
 import { INGRESSES } from '../engine/watches.ts';
+import { ALL_INGRESSES, holdingHosts } from '../network/hosts.ts';
+import { addressReporter } from '../network/load-balancer-status.ts';
 import { INGRESS } from './classes.ts';
 
 /** A class of the tenant's own is served by its own controller, and one that is not offered by nobody. */

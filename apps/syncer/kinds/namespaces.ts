@@ -1,9 +1,9 @@
+import { isOwnedBy } from '#libs/domain/ownership';
 import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { tolerate } from '#libs/kube/kube-error';
 import type { Namespace } from '#libs/kube/objects';
 import { SERVICE_ACCOUNTS } from '#libs/kube/resources';
 import { translateNamespace } from '#libs/translate/namespace';
-import { isOwnedBy } from '#libs/domain/ownership';
 import { Refusal } from '#libs/translate/refusal';
 import { withinBudget } from '../budget/within-budget.ts';
 import { NotYet, type Kind } from '../engine/kind.ts';

@@ -1,8 +1,8 @@
+import { systemNamespace } from '#libs/domain/names';
 import { applyIfChanged } from '#libs/kube/apply-if-changed';
 import { keyOf, type NetworkPolicy } from '#libs/kube/objects';
 import { byNamespace } from '#libs/kube/store';
 import { NAMESPACE_ANNOTATION, originOf } from '#libs/translate/metadata';
-import { systemNamespace } from '#libs/domain/names';
 import {
   addressPeer,
   isolationPolicies,
@@ -14,12 +14,12 @@ import { translateNetworkPolicy } from '#libs/translate/network/network-policy';
 import { DNS_SERVICE, POD_PORTS, SERVES_LABELS, SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
 import { copiedKind } from '../engine/copied-kind.ts';
 import type { Kind } from '../engine/kind.ts';
-import { SUPER_API_ENDPOINTS } from '../network/external-ranges.ts';
-import { outsideOf } from '../network/allowed-destinations.ts';
 import { asRefusal } from '../engine/refusals.ts';
 import type { Session } from '../engine/session.ts';
 import { UpToDate } from '../engine/up-to-date.ts';
 import { HAND_WRITTEN_SLICES, NAMESPACES, NETWORK_POLICIES, TENANT_PODS } from '../engine/watches.ts';
+import { outsideOf } from '../network/allowed-destinations.ts';
+import { SUPER_API_ENDPOINTS } from '../network/external-ranges.ts';
 import { ensureSuperNamespace } from './namespaces.ts';
 
 /** Returns a function that gives the cluster's network isolation as it is now. */

@@ -1,9 +1,9 @@
 import { lowestOf } from '#libs/contract/budgets';
 import { selectsNodes } from '#libs/contract/placement';
 import { budgetOf, quotaOf } from '#libs/domain/budget';
+import { equivalent } from '#libs/domain/compare';
 import { type Node, timestamp } from '#libs/kube/objects';
 import type { Indexer } from '#libs/kube/store';
-import { equivalent } from '#libs/domain/compare';
 import { ARCHITECTURE_LABEL, SOLE_NODE, soleNode, withoutNodes } from '#libs/translate/nodeless';
 import { tolerates } from '#libs/translate/pod/tolerations';
 import { selects } from '#libs/translate/selectors';

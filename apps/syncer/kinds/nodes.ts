@@ -1,14 +1,14 @@
+import { equivalent } from '#libs/domain/compare';
 import type { Node, Pod } from '#libs/kube/objects';
 import { NODES, PODS } from '#libs/kube/resources';
 import type { Indexer } from '#libs/kube/store';
 import { isMirrored } from '#libs/translate/classes';
-import { equivalent } from '#libs/domain/compare';
 import { clusterOf, originKey } from '#libs/translate/metadata';
 import { editsOf, virtualNode } from '#libs/translate/node';
 import { isDaemon } from '#libs/translate/pod/lifecycle';
 import type { Kind } from '../engine/kind.ts';
-import { nodeViewOf, type NodeView } from './node-view.ts';
 import { POD_COPIES, TENANT_PODS, VIRTUAL_NODES } from '../engine/watches.ts';
+import { nodeViewOf, type NodeView } from './node-view.ts';
 
 // Long enough for a pod to be replaced without its node's DaemonSet pods being restarted.
 const UNUSED_FOR_MS = 20_000;

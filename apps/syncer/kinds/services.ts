@@ -1,13 +1,13 @@
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Service } from '#libs/kube/objects';
 import { ENDPOINT_SLICES, ENDPOINTS } from '#libs/kube/resources';
 import { MANAGED_BY_LABEL, SERVICE_NAME_LABEL } from '#libs/translate/endpoint-slice';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
 import { systemAddress, translateService } from '#libs/translate/service';
 import { allocationOf } from '#libs/translate/service-allocation';
 import { copiedKind } from '../engine/copied-kind.ts';
-import { addressReporter } from '../network/load-balancer-status.ts';
 import type { Session } from '../engine/session.ts';
 import { SERVICES } from '../engine/watches.ts';
+import { addressReporter } from '../network/load-balancer-status.ts';
 
 /** On a copy that the Service hook wrote for a request that the virtual cluster may yet refuse. */
 export const RESERVED_UNTIL = `${OUR_DOMAIN}/reserved-until`;

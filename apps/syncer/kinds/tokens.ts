@@ -1,9 +1,9 @@
+import { tokenSecretName } from '#libs/domain/names';
+import { OUR_DOMAIN, ownerLabels } from '#libs/domain/ownership';
 import { keyOf, type Pod, type Secret, type ServiceAccount } from '#libs/kube/objects';
 import { SERVICE_ACCOUNTS } from '#libs/kube/resources';
 import { TokenSigner } from '#libs/pki/service-account-token';
 import { originKey, originUid } from '#libs/translate/metadata';
-import { tokenSecretName } from '#libs/domain/names';
-import { OUR_DOMAIN, ownerLabels } from '#libs/domain/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 import { tokenRequestsOf } from '#libs/translate/pod/tokens';
 import { Refusal } from '#libs/translate/refusal';

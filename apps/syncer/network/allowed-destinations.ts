@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
-import type { Pod, Service } from '#libs/kube/objects';
-import type { Indexer } from '#libs/kube/store';
 import { inAnyBlock, normalAddress, withoutCidrs, type Block } from '#libs/domain/addresses';
 import { isOwnedBy } from '#libs/domain/ownership';
+import type { Pod, Service } from '#libs/kube/objects';
+import type { Indexer } from '#libs/kube/store';
 import type { Session } from '../engine/session.ts';
 import { POD_COPIES, SERVICES } from '../engine/watches.ts';
 import { podAddresses } from './pod-addresses.ts';

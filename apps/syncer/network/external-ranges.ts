@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { asCidrs, type Block, INTERNET, withoutCidrs } from '#libs/domain/addresses';
+import type { Policy } from '#libs/domain/policy';
 import type { EndpointSlice } from '#libs/kube/objects';
 import { ENDPOINT_SLICES } from '#libs/kube/resources';
 import { localAddresses } from '#libs/runtime/hosts';
-import { asCidrs, type Block, INTERNET, withoutCidrs } from '#libs/domain/addresses';
 import { addressesOf, SERVICE_NAME_LABEL } from '#libs/translate/endpoint-slice';
 import { rangesOfNode } from '#libs/translate/node';
-import type { Policy } from '#libs/domain/policy';
 import { API_SERVICE } from '#libs/translate/service';
 import type { SuperCluster } from '../engine/super-cluster.ts';
 import { REAL_NODES, type Watch } from '../engine/watches.ts';

@@ -1,8 +1,8 @@
 import type { Transaction } from '#libs/db/database';
+import { isOwnedBy } from '#libs/domain/ownership';
 import type { Ingress, KubeObject } from '#libs/kube/objects';
 import { INGRESSES } from '#libs/kube/resources';
 import { hostsOf } from '#libs/translate/ingress';
-import { isOwnedBy } from '#libs/domain/ownership';
 import { Refusal } from '#libs/translate/refusal';
 import { NotYet } from '../engine/kind.ts';
 import type { Session } from '../engine/session.ts';

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
+import { networkAround, PRIVATE_RANGES } from '#libs/domain/addresses';
+import type { Policy } from '#libs/domain/policy';
 import type { Node, Pod } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';
-import { networkAround, PRIVATE_RANGES } from '#libs/domain/addresses';
 import { rangesOfNode } from '#libs/translate/node';
-import type { Policy } from '#libs/domain/policy';
-import { podAddresses } from './pod-addresses.ts';
 import type { SuperCluster } from '../engine/super-cluster.ts';
 import { POD_COPIES, REAL_NODES } from '../engine/watches.ts';
+import { podAddresses } from './pod-addresses.ts';
 
 /**
  * The addresses that pods send from: their own, or their node's. Where neither the policy nor the nodes give the pods'

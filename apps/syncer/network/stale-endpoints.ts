@@ -1,12 +1,12 @@
 import { startController } from '#libs/kube/controller';
 import type { EndpointSlice } from '#libs/kube/objects';
-import type { Logger } from '#libs/runtime/logger';
 import { describeError } from '#libs/runtime/errors';
+import type { Logger } from '#libs/runtime/logger';
 import { addressesOf } from '#libs/translate/endpoint-slice';
 import { clusterOf, originOf } from '#libs/translate/metadata';
-import { podAddresses } from './pod-addresses.ts';
 import type { SuperCluster } from '../engine/super-cluster.ts';
 import { HAND_WRITTEN_SLICES, POD_COPIES } from '../engine/watches.ts';
+import { podAddresses } from './pod-addresses.ts';
 
 /** Withdraws a hand-written endpoint whose address another cluster's pod has got, also while its own cluster is down. */
 export function withdrawStaleEndpoints(host: SuperCluster, log: Logger): AsyncDisposable {

@@ -1,11 +1,11 @@
 import type { LogQuery } from '#libs/contract/logs';
+import { systemNamespace } from '#libs/domain/names';
 import { tolerate } from '#libs/kube/kube-error';
 import type { Service } from '#libs/kube/objects';
 import { CLAIMS, pathOf, PODS, STATEFUL_SETS, type Resource } from '#libs/kube/resources';
 import { byNamespace } from '#libs/kube/store';
 import { LONGEST_TAIL_BYTES } from '#libs/runtime/log-file';
 import { until } from '#libs/runtime/until';
-import { systemNamespace } from '#libs/domain/names';
 import { POD_PORTS, SERVES_LABELS, SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
 import { stillServes, type ClusterSpec, type ControlPlane, type Driver } from '../driver.ts';
 import type { SystemObjects } from '../system-objects.ts';

@@ -1,7 +1,7 @@
-import type { NetworkPolicy, Service } from '#libs/kube/objects';
 import { systemNamespace } from '#libs/domain/names';
-import { addressPeer, podsIn } from '#libs/translate/network/isolation';
 import { ownerLabels, type Owner } from '#libs/domain/ownership';
+import type { NetworkPolicy, Service } from '#libs/kube/objects';
+import { addressPeer, podsIn } from '#libs/translate/network/isolation';
 import { POD_PORTS, SYSTEM_PORTS } from '#libs/translate/service';
 import { ETCD_PORTS } from '../programs/etcd.ts';
 import type { KubernetesSettings } from './settings.ts';

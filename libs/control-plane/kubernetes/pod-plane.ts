@@ -1,3 +1,6 @@
+import { contains } from '#libs/domain/compare';
+import { systemNamespace } from '#libs/domain/names';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import { KubeClient } from '#libs/kube/client';
 import { tolerate } from '#libs/kube/kube-error';
 import type { Labels, Pod, StatefulSet } from '#libs/kube/objects';
@@ -13,9 +16,6 @@ import {
 import { byNamespace } from '#libs/kube/store';
 import { expiryOf, isDueForRenewal, issueCertificate } from '#libs/pki/certificates';
 import { until } from '#libs/runtime/until';
-import { contains } from '#libs/domain/compare';
-import { systemNamespace } from '#libs/domain/names';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
 import { conditionOf } from '#libs/translate/pod/lifecycle';
 import { POD_PORTS, SERVES_LABELS } from '#libs/translate/service';
 import { adminConnection, AGENT_NAME } from '../access.ts';

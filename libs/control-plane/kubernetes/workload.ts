@@ -1,7 +1,7 @@
-import type { Claim, DisruptionBudget, Labels, PodSpec, Secret, StatefulSet } from '#libs/kube/objects';
 import { parseQuantity } from '#libs/contract/kube-quantity';
 import { digest, systemNamespace } from '#libs/domain/names';
 import { OUR_DOMAIN } from '#libs/domain/ownership';
+import type { Claim, DisruptionBudget, Labels, PodSpec, Secret, StatefulSet } from '#libs/kube/objects';
 import { SERVES_LABELS } from '#libs/translate/service';
 import type { ClusterSpec } from '../driver.ts';
 import type { Program } from '../program.ts';

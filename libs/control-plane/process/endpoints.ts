@@ -1,9 +1,9 @@
 import { isIPv6 } from 'node:net';
-import { ENDPOINT_SLICES } from '#libs/kube/resources';
 import { isLoopback } from '#libs/domain/addresses';
-import { MANAGED_BY_LABEL, SERVICE_NAME_LABEL } from '#libs/translate/endpoint-slice';
 import { systemNamespace } from '#libs/domain/names';
 import { OUR_DOMAIN, ownerLabels } from '#libs/domain/ownership';
+import { ENDPOINT_SLICES } from '#libs/kube/resources';
+import { MANAGED_BY_LABEL, SERVICE_NAME_LABEL } from '#libs/translate/endpoint-slice';
 import { SYSTEM_PORTS, type SystemService } from '#libs/translate/service';
 import type { SystemObjects } from '../system-objects.ts';
 

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
+import type { Policy } from '#libs/domain/policy';
 import { Cgroup, type Limits } from '#libs/runtime/cgroup';
 import type { MachineShare } from '#libs/runtime/machine-share';
-import type { Policy } from '#libs/domain/policy';
 
 const MEMORY = { least: 2 ** 30, most: 8 * 2 ** 30 };
 const MOST_CORES = 4;

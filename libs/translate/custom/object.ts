@@ -1,13 +1,13 @@
 import { isDnsLabel } from '#libs/contract/common';
 import type { CustomResource } from '#libs/contract/custom-resources';
+import { copyName, superNamespace, systemNamespace } from '#libs/domain/names';
+import { isOurKey } from '#libs/domain/ownership';
+import type { Scope } from '#libs/domain/policy';
 import type { LabelSelector } from '#libs/kube/objects';
 import { mayGoDown } from '../annotations.ts';
 import { tenantMessage } from '../messages.ts';
 import { copyMetadata, pickKeys } from '../metadata.ts';
-import { copyName, superNamespace, systemNamespace } from '#libs/domain/names';
 import { confineNamespaceSelector } from '../namespace.ts';
-import { isOurKey } from '#libs/domain/ownership';
-import type { Scope } from '#libs/domain/policy';
 import { Refusal } from '../refusal.ts';
 import { namesIn, withReferences, type CustomObject, type Rewrite } from './references.ts';
 

@@ -1,9 +1,9 @@
-import type { Labels, NetworkPolicy } from '#libs/kube/objects';
 import { cidrOf, EVERYWHERE, withoutCidrs, type Block } from '#libs/domain/addresses';
-import { NAMESPACE_ANNOTATION } from '../metadata.ts';
 import { superNamespace } from '#libs/domain/names';
 import { CLUSTER_LABEL, OUR_DOMAIN, ownerLabels } from '#libs/domain/ownership';
 import type { Scope } from '#libs/domain/policy';
+import type { Labels, NetworkPolicy } from '#libs/kube/objects';
+import { NAMESPACE_ANNOTATION } from '../metadata.ts';
 
 export type EgressRule = NonNullable<NetworkPolicy['spec']['egress']>[number];
 export type Peer = NonNullable<EgressRule['to']>[number];

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { rangesOf } from '#libs/embedded/node/firewall/ranges';
 import { inAnyBlock, INTERNET, intersectBlocks } from '#libs/domain/addresses';
 import { DEFAULT_POLICY } from '#libs/domain/policy';
+import { rangesOf } from '#libs/embedded/node/firewall/ranges';
 import { SYSTEM_PORTS } from '../service.ts';
 import { translateNetworkPolicy } from './network-policy.ts';
 

@@ -1,7 +1,7 @@
-import type { Labels, NetworkPolicy } from '#libs/kube/objects';
 import { asCidrs, inAnyBlock, intersectBlocks, type Block } from '#libs/domain/addresses';
-import { copyMetadata } from '../metadata.ts';
 import { copyName } from '#libs/domain/names';
+import type { Labels, NetworkPolicy } from '#libs/kube/objects';
+import { copyMetadata } from '../metadata.ts';
 import { confineNamespaceSelector } from '../namespace.ts';
 import { Refusal } from '../refusal.ts';
 import { requirementsOf, selects } from '../selectors.ts';

@@ -1,8 +1,8 @@
+import { digest } from '#libs/domain/names';
+import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Labels, Pod, PodSpec } from '#libs/kube/objects';
 import { NAME_ANNOTATION, NAMESPACE_ANNOTATION, UID_ANNOTATION } from '../metadata.ts';
-import { digest } from '#libs/domain/names';
 import { SOLE_NODE } from '../nodeless.ts';
-import { OUR_DOMAIN } from '#libs/domain/ownership';
 import { containersOf, type PodStep } from './step.ts';
 
 const IDENTITY: Record<string, string | undefined> = {

@@ -1,5 +1,5 @@
-import type { Pod } from '#libs/kube/objects';
 import type { Policy } from '#libs/domain/policy';
+import type { Pod } from '#libs/kube/objects';
 import { Refusal } from '../refusal.ts';
 import { containersOf } from './step.ts';
 

@@ -1,5 +1,5 @@
-import type { Pod, PodSpec, PodVolume } from '#libs/kube/objects';
 import { copyName } from '#libs/domain/names';
+import type { Pod, PodSpec, PodVolume } from '#libs/kube/objects';
 import { API_LINKS, SERVICE_LINKS } from '../service-links.ts';
 import { containersOf, type PodStep } from './step.ts';
 

@@ -1,6 +1,6 @@
-import type { Container, LimitRange, Pod } from '#libs/kube/objects';
 import { parseQuantity } from '#libs/contract/kube-quantity';
 import type { Policy } from '#libs/domain/policy';
+import type { Container, LimitRange, Pod } from '#libs/kube/objects';
 import type { PodStep } from './step.ts';
 
 const isStated = (quantity = '0'): boolean => parseQuantity(quantity) > 0;

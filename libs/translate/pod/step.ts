@@ -1,5 +1,5 @@
-import type { Container, NetworkPolicy, Node, Pod, PodSpec, RuntimeClass } from '#libs/kube/objects';
 import type { Scope } from '#libs/domain/policy';
+import type { Container, NetworkPolicy, Node, Pod, PodSpec, RuntimeClass } from '#libs/kube/objects';
 
 /** What the translation of a pod needs to know besides the pod. */
 export interface PodScope extends Scope {

@@ -1,5 +1,5 @@
-import type { Pod } from '#libs/kube/objects';
 import { tokenSecretName } from '#libs/domain/names';
+import type { Pod } from '#libs/kube/objects';
 import { containersOf, type PodStep } from './step.ts';
 
 export interface TokenRequest {

@@ -1,5 +1,5 @@
-import type { Taint, Toleration } from '#libs/kube/objects';
 import { matchesAny, type Policy } from '#libs/domain/policy';
+import type { Taint, Toleration } from '#libs/kube/objects';
 import type { PodStep } from './step.ts';
 
 export function tolerates({ key, operator, value = '', effect }: Toleration, taint: Taint): boolean {

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { virtualNode } from '../node.ts';
 import { DEFAULT_POLICY } from '#libs/domain/policy';
+import { virtualNode } from '../node.ts';
 import { goQuote } from './downward.ts';
 import { repositoryOf } from './images.ts';
 import { withDefaultLimits } from './requests.ts';

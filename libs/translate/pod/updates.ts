@@ -1,7 +1,7 @@
-import type { Container, Labels, Pod } from '#libs/kube/objects';
 import { contains } from '#libs/domain/compare';
 import { digest } from '#libs/domain/names';
 import { OUR_DOMAIN } from '#libs/domain/ownership';
+import type { Container, Labels, Pod } from '#libs/kube/objects';
 import { HOSTS_CONTAINER } from './hosts.ts';
 
 const SENT_ANNOTATION = `${OUR_DOMAIN}/sent`;

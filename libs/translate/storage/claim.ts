@@ -1,7 +1,7 @@
-import type { Claim, Volume } from '#libs/kube/objects';
-import { copyMetadata } from '../metadata.ts';
 import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Scope } from '#libs/domain/policy';
+import type { Claim, Volume } from '#libs/kube/objects';
+import { copyMetadata } from '../metadata.ts';
 import { Refusal } from '../refusal.ts';
 import { volumeSize } from './volume.ts';
 

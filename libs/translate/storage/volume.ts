@@ -1,8 +1,8 @@
-import type { Claim, Labels, Volume } from '#libs/kube/objects';
 import { parseQuantity } from '#libs/contract/kube-quantity';
-import { MIRRORED } from '../classes.ts';
 import { OUR_DOMAIN } from '#libs/domain/ownership';
 import type { Scope } from '#libs/domain/policy';
+import type { Claim, Labels, Volume } from '#libs/kube/objects';
+import { MIRRORED } from '../classes.ts';
 import { selects } from '../selectors.ts';
 
 // A volume of the super cluster never loses its claimRef, with which it is closed to every other claim. So that also

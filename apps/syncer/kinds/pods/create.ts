@@ -13,11 +13,11 @@ import { NotYet } from '../../engine/kind.ts';
 import { asRefusal, warn } from '../../engine/refusals.ts';
 import type { Session } from '../../engine/session.ts';
 import { CLAIMS } from '../../engine/watches.ts';
-import { claims } from '../storage/claims.ts';
 import { configMaps, configMapsOfPod, secrets, secretsOfPod } from '../config.ts';
 import { ensureSuperNamespace } from '../namespaces.ts';
 import { networkIsolation } from '../network.ts';
 import { serviceLinks } from '../service-links.ts';
+import { claims } from '../storage/claims.ts';
 import type { PodSync } from './pod-sync.ts';
 
 /** What the pod refers to goes first, so that its containers never start without an optional value that exists. */

@@ -1,8 +1,8 @@
+import { superNamespace } from '#libs/domain/names';
+import { ownerLabels } from '#libs/domain/ownership';
 import type { Pod } from '#libs/kube/objects';
 import { PODS } from '#libs/kube/resources';
 import { originUid } from '#libs/translate/metadata';
-import { superNamespace } from '#libs/domain/names';
-import { ownerLabels } from '#libs/domain/ownership';
 import { hasEnded } from '#libs/translate/pod/lifecycle';
 import { lostStatus } from '#libs/translate/pod/status';
 import type { PodSync } from './pod-sync.ts';

@@ -1,18 +1,18 @@
+import { equivalent } from '#libs/domain/compare';
+import { superNamespace } from '#libs/domain/names';
 import { keyOf, type LimitRange, type Node, type Pod, type PodStatus } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';
 import { byNamespace, type Indexer } from '#libs/kube/store';
-import { equivalent } from '#libs/domain/compare';
 import { originUid } from '#libs/translate/metadata';
-import { superNamespace } from '#libs/domain/names';
 import { editsOf } from '#libs/translate/node';
 import { translatePod } from '#libs/translate/pod/translate';
 import { withinBudget } from '../../budget/within-budget.ts';
 import type { Copies } from '../../engine/copies.ts';
 import type { Enqueue } from '../../engine/kind.ts';
-import { nodeHider } from '../node-view.ts';
 import type { Session } from '../../engine/session.ts';
 import { NETWORK_POLICIES, POD_COPIES, REAL_LIMIT_RANGES, TENANT_PODS, VIRTUAL_NODES } from '../../engine/watches.ts';
 import { PRIORITY, RUNTIME } from '../classes.ts';
+import { nodeHider } from '../node-view.ts';
 import { SchedulerShare } from './scheduler-share.ts';
 
 const byEdits: Indexer<Node> = (vNode) => (editsOf(vNode) ? ['edited'] : []);

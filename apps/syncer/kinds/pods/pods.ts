@@ -1,14 +1,14 @@
+import { equivalent } from '#libs/domain/compare';
 import { keyOf, type Pod } from '#libs/kube/objects';
 import { PODS } from '#libs/kube/resources';
 import { byNamespace } from '#libs/kube/store';
-import { equivalent } from '#libs/domain/compare';
 import { originKey, originUid } from '#libs/translate/metadata';
 import { editsOf } from '#libs/translate/node';
 import { hasEnded, hasOwnScheduler, mayHaveRun } from '#libs/translate/pod/lifecycle';
 import type { Kind } from '../../engine/kind.ts';
+import { deleteOrphan } from '../../engine/orphans.ts';
 import { reportingRefusal } from '../../engine/refusals.ts';
 import { NETWORK_POLICIES } from '../../engine/watches.ts';
-import { deleteOrphan } from '../../engine/orphans.ts';
 import { excuseFromJob } from './after-sleep.ts';
 import { createCopy } from './create.ts';
 import { endPod, shareDeletion } from './deletion.ts';

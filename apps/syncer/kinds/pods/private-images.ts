@@ -1,7 +1,7 @@
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { Database } from '#libs/db/database';
-import type { PrivateImageRecord } from '#libs/db/repositories/private-images';
 import { Mirror } from '#libs/db/postgres/mirror';
+import type { PrivateImageRecord } from '#libs/db/repositories/private-images';
 import { FairQueue, type Lane } from '#libs/kube/fair-queue';
 import { keyOf, type Pod } from '#libs/kube/objects';
 import type { Reflector } from '#libs/kube/reflector';

@@ -1,7 +1,7 @@
 import type { Claim } from '#libs/kube/objects';
 import type { Indexer } from '#libs/kube/store';
-import { type StorageOffer, takenSizeOf, translateClaim } from '#libs/translate/storage/claim';
 import { isDefaultClass } from '#libs/translate/classes';
+import { type StorageOffer, takenSizeOf, translateClaim } from '#libs/translate/storage/claim';
 import { copiedKind, copyStatusUp } from '../../engine/copied-kind.ts';
 import type { Session } from '../../engine/session.ts';
 import { CLAIMS, REAL_VOLUMES, TENANT_VOLUMES } from '../../engine/watches.ts';

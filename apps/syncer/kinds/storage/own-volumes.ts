@@ -1,10 +1,10 @@
-import { keyOf, type Claim, type Volume } from '#libs/kube/objects';
-import type { Reflector } from '#libs/kube/reflector';
-import { originKey, originUid } from '#libs/translate/metadata';
 import { superNamespace } from '#libs/domain/names';
 import { isOwnedBy } from '#libs/domain/ownership';
-import { byHolder, holderOf, isToBeRetained, withPolicy } from '#libs/translate/storage/volume';
+import { keyOf, type Claim, type Volume } from '#libs/kube/objects';
+import type { Reflector } from '#libs/kube/reflector';
 import type { Indexer } from '#libs/kube/store';
+import { originKey, originUid } from '#libs/translate/metadata';
+import { byHolder, holderOf, isToBeRetained, withPolicy } from '#libs/translate/storage/volume';
 import type { Session } from '../../engine/session.ts';
 import { CLAIMS, REAL_VOLUMES } from '../../engine/watches.ts';
 

@@ -1,7 +1,7 @@
+import { superNamespace } from '#libs/domain/names';
 import type { Claim } from '#libs/kube/objects';
 import { VOLUMES } from '#libs/kube/resources';
 import { isMirrored } from '#libs/translate/classes';
-import { superNamespace } from '#libs/domain/names';
 import { chooseVolume, refTo, reservation } from '#libs/translate/storage/volume';
 import { NotYet } from '../../engine/kind.ts';
 import type { Session } from '../../engine/session.ts';

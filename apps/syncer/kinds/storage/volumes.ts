@@ -1,7 +1,7 @@
+import { equivalent } from '#libs/domain/compare';
 import { keyOf, type Volume } from '#libs/kube/objects';
 import { VOLUMES } from '#libs/kube/resources';
 import { isMirrored } from '#libs/translate/classes';
-import { equivalent } from '#libs/domain/compare';
 import {
   destruction,
   formerClaimOf,

@@ -1,5 +1,5 @@
-import type { Labels, NetworkPolicy, Pod } from '#libs/kube/objects';
 import { cidrOf } from '#libs/domain/addresses';
+import type { Labels, NetworkPolicy, Pod } from '#libs/kube/objects';
 import { DIRECTIONS, type Direction, type EgressRule, type Peer } from '#libs/translate/network/isolation';
 import { containersOf } from '#libs/translate/pod/step';
 import { selects } from '#libs/translate/selectors';

@@ -1,11 +1,11 @@
 import { statfs } from 'node:fs/promises';
+import { clusterIdIn } from '#libs/domain/names';
 import type { KubeClient } from '#libs/kube/client';
 import { FairQueue } from '#libs/kube/fair-queue';
 import { NODES, pathOf, PODS } from '#libs/kube/resources';
 import { writeWarning } from '#libs/kube/warning';
 import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
-import { clusterIdIn } from '#libs/domain/names';
 import { imagesOf, repositoryOf } from '#libs/translate/pod/images';
 import { NODE_NAME } from '../config.ts';
 import { ctr } from '../images.ts';

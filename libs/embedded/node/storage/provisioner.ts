@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
+import { parseQuantity } from '#libs/contract/kube-quantity';
 import type { KubeClient } from '#libs/kube/client';
 import { startController } from '#libs/kube/controller';
 import { tolerate } from '#libs/kube/kube-error';
 import type { Claim, StorageClass, Volume } from '#libs/kube/objects';
-import { parseQuantity } from '#libs/contract/kube-quantity';
 import { Reflector } from '#libs/kube/reflector';
 import { CLAIMS, STORAGE_CLASSES, VOLUMES } from '#libs/kube/resources';
 import { writeWarning } from '#libs/kube/warning';

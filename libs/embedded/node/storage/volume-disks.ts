@@ -1,9 +1,9 @@
-import { NAMESPACES } from '#libs/kube/resources';
+import { systemNamespace } from '#libs/domain/names';
+import { CLAIMED_BY, CONTROL_PLANE_LABEL } from '#libs/domain/ownership';
 import type { KubeClient } from '#libs/kube/client';
 import type { Namespace, Volume } from '#libs/kube/objects';
 import { Reflector } from '#libs/kube/reflector';
-import { systemNamespace } from '#libs/domain/names';
-import { CLAIMED_BY, CONTROL_PLANE_LABEL } from '#libs/domain/ownership';
+import { NAMESPACES } from '#libs/kube/resources';
 import { holderOf, volumeSize } from '#libs/translate/storage/volume';
 import type { Sandbox } from '../sandbox.ts';
 import type { DiskSpace } from './disk-space.ts';
