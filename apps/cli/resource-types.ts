@@ -63,7 +63,7 @@ export const RESOURCE_TYPES = [
     [undefined, undefined, `${C}/operations`],
     undefined,
     'id',
-    'kind state step requestedBy startedAt message',
+    'kind state step snapshot requestedBy startedAt message',
   ),
   type(
     'capsule',

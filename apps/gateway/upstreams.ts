@@ -1,7 +1,7 @@
 import { connectionTo, frontProxyCertificate } from '#libs/control-plane/access';
 import type { ClusterDirectory } from '#libs/db/cluster-directory';
 import type { ClusterRecord } from '#libs/domain/cluster';
-import { canTakeRequests, isOutOfService } from '#libs/domain/lifecycle';
+import { canTakeRequests, isOutOfService, stateOf } from '#libs/domain/lifecycle';
 import { KubeError } from '#libs/kube/kube-error';
 import { Upstream } from '#libs/kube/proxy';
 
@@ -33,7 +33,8 @@ export class Upstreams implements Disposable {
     if (!record || record.deletedAt) throw new KubeError(404, 'NotFound', 'There is no such cluster.');
     const { endpoint } = record;
     if (!endpoint || !canTakeRequests(record)) {
-      throw new KubeError(503, 'ServiceUnavailable', 'The cluster is not up. "vcm get" tells why.');
+      const fault = stateOf(record) === 'Failed' ? 'The cluster has failed, and has no data' : 'The cluster is not up';
+      throw new KubeError(503, 'ServiceUnavailable', `${fault}. "vcm get" tells why.`);
     }
     return this.open.getOrInsertComputed(id, () => ({
       endpoint,

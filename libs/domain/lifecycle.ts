@@ -74,7 +74,8 @@ export const accepts = (record: ClusterSummary, request: Request): boolean =>
 function whyRefused(record: ClusterSummary): string {
   const [state, operation] = [stateOf(record), record.lastOperation];
   if (state === 'Deleting') return 'is being deleted. Wait until it is gone.';
-  if (state === 'Failed') return `has no data. Restore a snapshot, or delete it. ${operation?.message}`;
+  if (state === 'Failed')
+    return `has no data. Restore its snapshot once that is whole, or delete it. ${operation?.message}`;
   if (state === 'Starting') return 'is still starting.';
   return `is in the middle of its ${operation?.kind}. Wait until that has ended.`;
 }

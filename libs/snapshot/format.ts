@@ -8,6 +8,7 @@ import { decode, encode } from './messages.ts';
 // A snapshot is lines of text. The first says what it is. Each of the others is encrypted for its place in this
 // snapshot: the cluster's key for Secrets, and then pages of etcd's keys and values, compressed.
 const FORMAT = 1;
+const NO_FILE = 'The snapshot store has no file for it, or an empty one';
 const [compress, decompress] = [promisify(zstdCompress), promisify(zstdDecompress)];
 
 /** It cannot be restored, however often that is tried. */
@@ -56,7 +57,8 @@ export async function verifySnapshot(lines: AsyncIterable<string>, checksum: str
     header ??= line;
     hash.update(`${line}\n`);
   }
-  requireKnownFormat(header ?? '');
+  if (header === undefined) throw new Damaged(NO_FILE);
+  requireKnownFormat(header);
   if (hash.digest('hex') !== checksum) throw new Damaged('It does not match its checksum');
 }
 
@@ -85,6 +87,7 @@ export async function decodeSnapshot(
     }
     index++;
   }
+  if (index === 0) throw new Damaged(NO_FILE);
   if (!secretsKey || count !== objects) throw new Damaged('It has been cut short');
   return secretsKey;
 }

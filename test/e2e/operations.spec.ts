@@ -32,7 +32,9 @@ test('a copy whose snapshot loses its file fails for good, says why, and holds n
   await sql.end();
   await vcm.call('PATCH', '/v1/versions/1.34', { poolSize: 1 });
 
-  const message = expect.stringContaining(`The snapshot ${snapshot} is damaged or missing`);
+  const message = expect.stringContaining(
+    `The snapshot ${snapshot} is damaged or missing: The snapshot store has no file`,
+  );
   expect(await vcm.call('GET', `${path}?wait=40`)).toMatchObject({
     phase: 'Failed',
     operation: { type: 'restore', state: 'Failed', message },
@@ -42,7 +44,7 @@ test('a copy whose snapshot loses its file fails for good, says why, and holds n
   await vcm.poolIsFull();
   await vcm.call('PATCH', '/v1/versions/1.34', { poolSize: 0 });
   const copy = await vcm.kubectlFor(path);
-  expect(await copy.refusal('get --raw /readyz')).toContain('The cluster is not up');
+  expect(await copy.refusal('get --raw /readyz')).toContain('The cluster has failed');
   expect(await vcm.request('POST', `${path}/sleep`)).toMatchObject({ status: 409, body: { detail: message } });
 
   renameSync(`${file}.away`, file);

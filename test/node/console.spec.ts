@@ -225,6 +225,10 @@ test('a cluster is upgraded, restored and put to sleep', async () => {
   await user.seesPhase('Sleeping');
   await user.follow('Pods');
   await user.sees('The cluster is asleep');
+  await user.follow('Operations');
+  for (const kind of [/^sleep/, /^restore/, /^snapshot/, 'upgrade to 1.34'])
+    expect(await user.row(kind).textContent()).toContain('Succeeded');
+  await user.shoot('dark-operations');
 
   const background = () => user.page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const dark = await background();

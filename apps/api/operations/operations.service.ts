@@ -30,7 +30,7 @@ export class OperationsService {
       throw Problem.inField(
         400,
         'snapshot',
-        'It is of another cluster. Create a new one from it, with "fromSnapshot".',
+        'It is of another cluster. Create a new one from it, with "fromSnapshot" or --from-snapshot.',
       );
     // Its VirtualCluster would ask for the other version again.
     const check = (record: ClusterRecord): void =>

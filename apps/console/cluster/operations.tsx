@@ -20,7 +20,7 @@ export function Operations({ cluster }: { cluster: Cluster }): ReactNode {
     refetchInterval: ({ state }) => (state.data?.some((each) => each.state === 'Running') ? 1000 : 5000),
   });
   return (
-    <Card title="Operations" about="Its upgrades, restores, rotations, snapshots and sleeps, newest first.">
+    <Card title="Operations" about="Its upgrades, restores, copies, rotations, snapshots and sleeps, newest first.">
       <LoadedTable
         from={operations}
         keyOf={byId}
@@ -30,6 +30,11 @@ export function Operations({ cluster }: { cluster: Cluster }): ReactNode {
           ),
           State: ({ state }) => <Badge tone={state === 'Running' ? 'busy' : undefined}>{state}</Badge>,
           Step: ({ state, step }) => (state === 'Succeeded' ? '–' : STEPS[step]),
+          Snapshot: ({ snapshot, safetySnapshot }) => (
+            <Stacked note={safetySnapshot && `Safety snapshot ${safetySnapshot}`}>
+              {snapshot ? <code>{snapshot}</code> : '–'}
+            </Stacked>
+          ),
           'Requested by': ({ requestedBy }) => requestedBy,
           Started: ({ startedAt }) => <Time at={startedAt} />,
         }}

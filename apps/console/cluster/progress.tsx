@@ -46,7 +46,9 @@ export function Progress({
     return <Underway>{`Starting: waiting for ${unmet.join(' and ')}.`}</Underway>;
   }
   if (phase === 'Failed')
-    return <Alert>{`It has no data. Restore a snapshot, or delete it. ${operation?.message ?? ''}`}</Alert>;
+    return (
+      <Alert>{`It has no data. Restore its snapshot once that is whole, or delete it. ${operation?.message ?? ''}`}</Alert>
+    );
   if (operation?.state === 'Failed')
     return <Alert>{`The last ${operation.type} failed. ${operation.message ?? ''}`}</Alert>;
   return phase === 'Running' && sleepObstacle && <div className="notice busy">It stayed awake. {sleepObstacle}</div>;

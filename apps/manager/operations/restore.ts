@@ -58,12 +58,12 @@ export const load: StepWork = async (context, record, { snapshotId, safetySnapsh
   if (typeof loaded !== 'string') return loaded;
   const fault = `The snapshot ${snapshotId} is damaged or missing`;
   if (!safetySnapshotId || safetySnapshotId === snapshotId) return giveUp(context, record, `${fault}: ${loaded}.`);
-  return done({ progress: { failure: `${fault}, so the restore is undone: ${loaded}` } });
+  return done({ progress: { failure: `${fault}, so the restore is undone: ${loaded}.` } });
 };
 
 export const rollBack: StepWork = async (context, record, { safetySnapshotId, progress }) => {
   const loaded = await loadFrom(context, record, safetySnapshotId);
   if (typeof loaded !== 'string') return loaded;
-  const message = `${progress.failure}. The safety snapshot ${safetySnapshotId} cannot be loaded either: ${loaded}.`;
+  const message = `${progress.failure} The safety snapshot ${safetySnapshotId} cannot be loaded either: ${loaded}.`;
   return giveUp(context, record, message);
 };
