@@ -23,6 +23,8 @@ import { showCapsule, type Observed, type Workload } from './show-capsule.ts';
 const namespace = NAMESPACE;
 // Until then, a capsule that has not started is not worth a look at events.
 const SLOW_AFTER_MS = 2000;
+// The pod's status tells these too, a moment later and with the container's name.
+const TOLD_BY_STATUS = ['FailedScheduling', 'Failed', 'BackOff', 'InspectFailed', 'ErrImageNeverPull'];
 const FOREGROUND = { propagationPolicy: 'Foreground' } as const;
 
 const capsuleOf = ({ metadata }: KubeObject): string => metadata.labels?.[CAPSULE_LABEL] ?? '';
@@ -151,7 +153,7 @@ export class Capsules {
     const about = events.findLast(({ involvedObject: { uid, kind, name }, reason }) =>
       kind === 'PersistentVolumeClaim'
         ? name?.startsWith(claimNameOf(spec.name, ''))
-        : uids.includes(uid) && reason !== 'FailedScheduling',
+        : uids.includes(uid) && !TOLD_BY_STATUS.includes(reason ?? ''),
     );
     return refusal ?? about?.message;
   }
