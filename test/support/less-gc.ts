@@ -1,6 +1,7 @@
 // vcm has its Go programs collect garbage often, to save memory. That is a third of the CPU time of a control plane's
-// start, and the tests start some two hundred. Under Jest they collect less often: processes through a setpriv on the
-// PATH, and pods through scripts in their images. The benchmarks and the test of the quick start keep vcm's own setting.
+// start, and the tests start some two hundred. Under Jest they collect less often, and run on one thread: processes
+// through a setpriv on the PATH, and pods through scripts in their images. The benchmarks and the test of the quick
+// start keep vcm's own settings.
 import { delimiter, join } from 'node:path';
 import { ROOT } from '#setup/root';
 

@@ -1,9 +1,11 @@
-import { chownSync, readdirSync, statSync } from 'node:fs';
+import { chownSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { CACHE_DIR } from '#setup/programs';
 import { ROOT } from '#setup/root';
 
 const NOBODY = 65_534;
+// That user cannot write to root's cache.
+const COMPILED = join(ROOT, 'node_modules', '.cache', 'compiled-for-nobody');
 const quoted = (path) => `'${path.replaceAll("'", "'\\''")}'`;
 
 /** The outermost directory on the way to `path` that others may not enter. */
@@ -30,9 +32,10 @@ function opening(paths) {
 /** Root's checkout and cache may be closed to others, so they are opened in a mount namespace of the command's own. */
 export function asOrdinaryUser(command, home) {
   if (process.getuid() !== 0) return command;
-  chownSync(home, NOBODY, NOBODY);
+  mkdirSync(COMPILED, { recursive: true });
+  for (const dir of [home, COMPILED]) chownSync(dir, NOBODY, NOBODY);
   const script = ['set -e', ...opening([resolve(ROOT), CACHE_DIR]), 'exec "$@"'].join('\n');
   const asNobody = ['setpriv', `--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups', '--pdeathsig=KILL'];
-  const settings = ['env', `HOME=${home}`, `VCM_CACHE_DIR=${CACHE_DIR}`];
+  const settings = ['env', `HOME=${home}`, `VCM_CACHE_DIR=${CACHE_DIR}`, `NODE_COMPILE_CACHE=${COMPILED}`];
   return ['unshare', '--mount', 'sh', '-c', script, 'sh', ...asNobody, ...settings, ...command];
 }

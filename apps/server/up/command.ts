@@ -1,6 +1,9 @@
+import { enableCompileCache } from 'node:module';
+import { join } from 'node:path';
 import type { Command } from 'commander';
 import { DEFAULT_DATA_DIR } from '#apps/cli/local-instance';
 import { checked } from '#apps/cli/parsers';
+import { CACHE_DIR } from '#setup/programs';
 import { serverSettings, setting, type ServerOptions } from '../settings/flags.ts';
 
 export interface UpOptions extends ServerOptions {
@@ -20,5 +23,8 @@ export function addUpCommand(program: Command): void {
   ];
   for (const option of [...own, ...serverSettings('127.0.0.1')]) command.addOption(option);
   // The server's code takes a second to load, which no other command should pay.
-  command.action(async (options: UpOptions) => (await import('./run.ts')).up(options));
+  command.action(async (options: UpOptions) => {
+    enableCompileCache(join(CACHE_DIR, 'compiled'));
+    await (await import('./run.ts')).up(options);
+  });
 }
