@@ -225,12 +225,14 @@ describe('no harm is done by', () => {
     );
     const [system, path] = [`vc-${id}`, '/v1/tenants/team/clusters/sturdy'];
     await signal('vcm', await holderOf('manager', id), 'manager');
+    // Seven servers start at once, on the share of the processors that other test files leave to this node.
+    const seconds = 240;
     await eventually(
       async () =>
         expect(
           (await vcm.call('GET', path)).conditions.filter(({ reason }) => !/^(Ready|Syncing)$/.test(reason)),
         ).toEqual([]),
-      90,
+      seconds,
     );
     expect(await vcm.super.names(`pods -n ${system}`)).toEqual(['api-0', 'api-1', 'etcd-0', 'etcd-1', 'etcd-2']);
     const sturdy = await Witness.open(
@@ -250,7 +252,7 @@ describe('no harm is done by', () => {
         }),
       );
       await vcm.super.run('uncordon vcm-node');
-      await eventually(async () => expect((await vcm.call('GET', path)).conditions[0].reason).toBe('Ready'), 90);
+      await eventually(async () => expect((await vcm.call('GET', path)).conditions[0].reason).toBe('Ready'), seconds);
     });
     await sturdy.during(async () => {
       await vcm.operate('POST', `${path}/rotate`);
@@ -261,5 +263,5 @@ describe('no harm is done by', () => {
     expect(await sturdy.cluster.names('configmaps')).not.toContain('later');
     await sturdy.expectUnharmed();
     await sturdy.close();
-  }, 500_000);
+  }, 900_000);
 });
