@@ -112,6 +112,9 @@ test("a pod that fills the node's disk is evicted, and takes nothing from the ot
   expect(freeBytes()).toBeGreaterThan(700 * 2 ** 20);
   await vcm.call('POST', '/v1/tenants', { name: 'c' });
   await eventually(async () => expect(await a.events('hoarder')).toContain("The node's disk is full"), 90);
+  // While a write waits for room, ext4 does not hand freed blocks back to the machine.
+  const write = 'until dd if=/dev/zero of=/tmp/file bs=1M count=300; do usleep 5000; done 2>/dev/null';
+  await b.sh('small', `timeout 90 sh -c '${write}'`);
   await eventually(async () => expect(await a.names('pods')).not.toContain('hoarder'));
   await b.start(pod('later'));
   expect(await b.sh('small', 'ls /data')).toBe('file');

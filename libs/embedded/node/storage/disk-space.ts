@@ -4,6 +4,7 @@ import { describeError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
 import { sharedRun } from '#libs/runtime/shared-run';
 import type { Disk, DiskUse } from './disk.ts';
+import { Trimmer } from './trimmer.ts';
 
 // For Postgres, the etcds, snapshots, and the machine's own needs.
 const KEPT_FREE = { bytes: 2 * 2 ** 30, mostOfDisk: 0.25 };
@@ -28,12 +29,12 @@ export class DiskSpace implements AsyncDisposable {
   readonly divide = sharedRun(() => this.divideNow());
   /** Free bytes that disks may still take. */
   spare = 0;
-  private readonly disks = new Map<Disk, DiskUser>();
+  private readonly disks = new Map<Disk, DiskUser & { trimmer: Trimmer }>();
   private readonly lane: Lane;
 
   constructor(
     private readonly dir: string,
-    log: Logger,
+    private readonly log: Logger,
   ) {
     this.lane = new FairQueue({ concurrency: 1, perLane: 1 }).lane({
       reconcile: (key) => this.divide().then(() => this.lane.addAfter(key, EVERY_MS)),
@@ -49,7 +50,7 @@ export class DiskSpace implements AsyncDisposable {
   }
 
   add(disk: Disk, user: DiskUser): void {
-    this.disks.set(disk, user);
+    this.disks.set(disk, { ...user, trimmer: new Trimmer(disk) });
   }
 
   /** Resolves once nothing more is written about the disk, whose device another may get next. */
@@ -66,6 +67,11 @@ export class DiskSpace implements AsyncDisposable {
     const all = await Promise.all(
       this.disks.entries().map(async ([disk, user]) => ({ disk, user, use: await disk.measure() })),
     );
+    // Not awaited: the limits must keep up meanwhile.
+    for (const { user, use } of all)
+      user.trimmer
+        .trimIfDue(use)
+        .catch((error: unknown) => this.log.warn({ cause: describeError(error) }, 'Cannot trim a disk'));
     const { bavail, blocks, bsize } = await statfs(this.dir);
     const unwritten = all.reduce((sum, { use }) => sum + Math.max(0, use.used - use.allocated), 0);
     this.spare = bavail * bsize - unwritten - Math.min(KEPT_FREE.bytes, blocks * bsize * KEPT_FREE.mostOfDisk);

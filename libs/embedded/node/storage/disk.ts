@@ -92,6 +92,11 @@ export class Disk {
     this.reservedBlocks = blocks;
   }
 
+  /** Frees, on the machine's disk, every block that no file uses. */
+  async trim(): Promise<void> {
+    await this.sandbox.run(['sh', '-c', 'sync --file-system "$1" && fstrim "$1"', 'sh', join(NODE_DIR, this.name)]);
+  }
+
   async unmount(): Promise<void> {
     await this.sandbox.run(['umount', '--lazy', join(NODE_DIR, this.name)]);
   }

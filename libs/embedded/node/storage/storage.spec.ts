@@ -1,7 +1,8 @@
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { allowanceOf } from './disk-space.ts';
 import { unusedPulledImages } from './make-room.ts';
+import { Trimmer } from './trimmer.ts';
 
 test('owners that each take all that they may leave room, and the first gets half', async () => {
   await fc.assert(
@@ -19,6 +20,24 @@ test('owners that each take all that they may leave room, and the first gets hal
     }),
     { seed: 11 },
   );
+});
+
+test('a disk is trimmed when it has kept freed blocks for a while, and not again for what trimming does not free', async () => {
+  const MIB = 2 ** 20;
+  let [now, trims, use] = [0, 0, { used: 100 * MIB, allocated: 900 * MIB }];
+  using _ = jest.spyOn(Date, 'now').mockImplementation(() => now);
+  const trimmer = new Trimmer({
+    measure: async () => use,
+    trim: async () => void ([trims, use] = [trims + 1, { ...use, allocated: use.used + 64 * MIB }]),
+  });
+  const pass = async (seconds) => {
+    for (const end = now + seconds * 1000; now < end; now += 1000) await trimmer.trimIfDue(use);
+    return trims;
+  };
+  expect([await pass(9), await pass(2), await pass(60), await pass(600)]).toEqual([0, 1, 2, 2]);
+  use = { ...use, used: 10 * MIB };
+  await pass(11);
+  expect(use.allocated).toBe(74 * MIB);
 });
 
 test('only an image that can be pulled again, and that no pod names, is removed', () => {
